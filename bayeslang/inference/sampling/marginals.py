@@ -1,11 +1,13 @@
 """The distribution of a sampled quantity. Each of its questions draws as much as it needs."""
 
 from collections.abc import Callable
+from operator import attrgetter
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from bayeslang.caching import cached_property
+from bayeslang.distributions.inversion import one_by_one, smaller_side
 from bayeslang.distributions.marginal import Atoms, Intervals, Marginal
 from bayeslang.distributions.table import Table
 from bayeslang.errors import AccuracyError
@@ -15,7 +17,8 @@ from bayeslang.inference.sampling.weighted import FEWEST_HITS, PRECISION, Weight
 from bayeslang.inference.solver import MarginalOfTerm
 from bayeslang.model.expression import Term
 from bayeslang.model.ranges import bounds, declared_order, is_whole
-from bayeslang.numerics.arithmetic import Array, Floats, Numeric, to_float
+from bayeslang.numerics import arithmetic
+from bayeslang.numerics.arithmetic import Array, Floats, Numeric, scalar, to_float
 from bayeslang.numerics.distinct import distinct
 from bayeslang.numerics.estimate import Estimate, Method
 from bayeslang.numerics.interval import Interval
@@ -76,6 +79,40 @@ class _Sampled(MarginalOfTerm):
         logs = np.where(is_none, -np.inf, np.where(is_all, 0.0, weight.log))
         weight = Weight(logs, np.where(is_none | is_all, 0.0, weight.error), Method.SAMPLING)
         return weight.rearranged(lambda values: values.reshape(low.shape)[()])
+
+    def quantile(self, tail: Numeric, upper: bool = False) -> Estimate:
+        """With Woodruff's interval: the errors of the masses beside it, carried back by the quantiles."""
+        if isinstance(tail, np.ndarray):
+            return one_by_one(lambda each: self.quantile(each, upper), tail)
+        tail, upper = smaller_side(tail, upper)
+        if tail == 0:
+            return Estimate.of(self.support[upper])
+        level = to_float(arithmetic.subtract(1, tail) if upper else tail)
+        error_scale = self.solver.error_scale(self.term) if self.has_density else attrgetter("sd")
+
+        def judge(columns: list[Weighted], _: float) -> tuple[Estimate | None, float]:
+            value, draws = scalar(self._at_levels(columns[0], level)), columns[0].numeric()
+            below, above = draws.values <= to_float(value), draws.values >= to_float(value)
+            lower, higher = draws.size(below), draws.size(above)
+            hits = min(lower, higher)
+            if to_float(value) != self.float_support[upper]:  # Only part of a point mass is in the tail.
+                hits *= min(to_float(tail) / (draws.weights @ (above if upper else below)), 1.0)
+            if hits < FEWEST_HITS:
+                return None, FEWEST_HITS / max(hits, 1)
+            # Replicates can agree by symmetry, yet none places a mass more finely than one draw.
+            one_draw = min(level / lower, (1 - level) / higher)
+            margins = 3 * np.maximum([draws.average(~above)[1], draws.average(below)[1]], one_draw)
+            ends = self._at_levels(columns[0], level + margins * (-1, 1))
+            error = float(np.abs(to_float(arithmetic.subtract(ends, value))).max())
+            shortfall = _shortfall(error, error_scale(draws))
+            if not self.has_density:  # No number of draws decides a tie with the level.
+                shortfall = min(shortfall, _FOR_A_DENSITY / draws.size())
+            return Estimate(value, error + Estimate.of(value).error, Method.SAMPLING), shortfall
+
+        return self.solver.until([self.term], judge, "a quantile this far out")
+
+    def _at_levels(self, draws: Weighted, levels: Floats) -> Array:
+        raise NotImplementedError
 
 
 class SampledTable(_Sampled, Table):
