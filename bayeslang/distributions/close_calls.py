@@ -27,7 +27,7 @@ def borderline(weights: Weight, level: float) -> Array:
     squares = np.cumsum(errors**2)
     slack = np.sqrt(np.minimum(squares, squares[-1] - squares))  # A total and its complement err alike.
     first, last = (
-        min(np.count_nonzero(shares.cumsum() + x < level), len(order) - 1) for x in (slack, -slack)
+        min(int(np.count_nonzero(shares.cumsum() + x < level)), len(order) - 1) for x in (slack, -slack)
     )
     if errors[last] > shares[last]:
         hint = "ask for a lower level, or for `credible equal`"

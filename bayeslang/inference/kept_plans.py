@@ -1,6 +1,6 @@
 """A posterior that is planned once, with inputs in place of some numbers, and filled in for each run."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from functools import cache, partial
 from typing import Any, NamedTuple, NoReturn, cast
 
@@ -45,7 +45,7 @@ class KeptPlan(NamedTuple):
         laws, planned = dict(plan.network.laws), dict(zip(terms, plan.terms, strict=True))
         shared, predicted = _sharing(), cache(partial(_predicted, plan))
         for term in terms:
-            if term not in joint and (own := predicted(shared(planned[term]))):
+            if term not in joint and (own := predicted(cast(Hashable, shared(planned[term])))):
                 laws, planned[term] = laws | own.network.laws, own.terms[0]
         laws = Network(laws, plan.network.factors).pruned(planned.values()).laws
         unknowns = in_order(each for each in laws if not isinstance(each, Input))

@@ -8,7 +8,7 @@ and Chang, 1992), and the rows whose weights have heavy tails are fitted again.
 import math
 from collections.abc import Hashable, Sequence
 from functools import reduce
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import numpy as np
 
@@ -115,10 +115,9 @@ def _alike(sets: Sequence[DrawSet]) -> list[list[int]]:
     groups: dict[Hashable, list[int]] = {}
     for number, each in enumerate(sets):
         draw, *others = each.factors
-        is_single = not (others or each.is_one) and kind_of_draw(draw) and isinstance(draw, ObservedDraws)
-        groups.setdefault(
-            shape_of_draw(draw) if is_single and not draw.law.event_size else number, []
-        ).append(number)
+        is_single = not (others or each.is_one) and kind_of_draw(draw)
+        is_plain = is_single and isinstance(draw, ObservedDraws) and not draw.law.event_size
+        groups.setdefault(shape_of_draw(cast(ObservedDraws, draw)) if is_plain else number, []).append(number)
     return [part for x in groups.values() for part in ([x] if len(x) >= _FEWEST_JOINED else [[i] for i in x])]
 
 
@@ -232,7 +231,9 @@ class _LeaveOneOut:
         for row in rows.tolist():
             check_time()
             own = _unknowns(single := draws.only(row))
-            if not own or math.prod(len(laws[v].possible_values) for v in own) > _CELLS // len(rows):
+            if not own or math.prod([len(cast(Array, laws[v].possible_values)) for v in own]) > _CELLS // len(
+                rows
+            ):
                 return None
             columns, shares = solver.outcomes([terms[variable] for variable in own])
             point = Point(dict(zip(own, columns, strict=True)), 1)

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from contextlib import suppress
 from functools import reduce
-from typing import TYPE_CHECKING, Any, NamedTuple, TypeGuard, TypeVar
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeGuard, TypeVar, cast
 
 import numpy as np
 
@@ -119,9 +119,9 @@ class Posterior:
             return None
 
         def restated() -> tuple[tuple[Posterior, list[Term]] | None]:
-            own = chain.restated(terms)
-            small = own and self._conditioned.computed("filtered", lambda: Posterior((chain.factors, None)))
-            return (own and (small, own),)
+            if not (own := chain.restated(terms)):
+                return (None,)
+            return ((self._conditioned.computed("filtered", lambda: Posterior((chain.factors, None))), own),)
 
         return self._conditioned.computed(("filtered", *map(structure, terms)), restated)[0]
 
@@ -214,7 +214,7 @@ class Posterior:
             posterior._cache = self._cache
             return posterior
 
-        found: Posterior = self._conditioned.computed((before, factors), made) if count else before
+        found = self._conditioned.computed((before, factors), made) if count else cast(Posterior, before)
         return variants.put(key, (self.history, found))[1]
 
     def checked(self, factors: Sequence[Factor], subject: str = "this observation") -> "Posterior":

@@ -26,7 +26,7 @@ def is_many_to_one(*terms: Term) -> bool:
 
 def turning_variables(*terms: Term) -> frozenset[Variable]:
     """Those that make it so."""
-    return variables_of(filter(_turns, applications(*terms)))
+    return variables_of(part for part in applications(*terms) if _turns(part))
 
 
 def _turns(term: Apply) -> bool:

@@ -111,7 +111,7 @@ def _pieces(points: list[Number], whole: bool, support: Interval) -> list[Interv
 def _holding(event: Term, variable: Variable, pieces: list[Interval]) -> list[TermInterval]:
     """The pieces on which an event holds, with neighbours joined."""
     result: list[TermInterval] = []
-    previous = False
+    previous: Mask = False
     for piece in pieces:
         if (current := holds_on(event, variable, piece, Point())) and previous:
             result[-1] = TermInterval(result[-1].low, piece.high)

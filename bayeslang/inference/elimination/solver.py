@@ -155,6 +155,8 @@ def _chosen(value: Value, method: Method) -> Estimate:
 class _CutTable(MarginalOfTerm, Table):
     """The bulk of an unbounded count. What rests on its tails is asked of the model again."""
 
+    solver: Solver
+
     def __init__(self, joint: Joint, solver: EliminationSolver, term: Term) -> None:
         (values,), weights = weighing.outcomes(joint)
         Table.__init__(self, values, weights)

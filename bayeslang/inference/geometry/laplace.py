@@ -73,5 +73,5 @@ def distinct(known: list[Mode], found: list[Mode]) -> list[Mode]:
 
 def triangular(basis: Array) -> Array:
     """The lower triangular basis of the same normal."""
-    lower: Array = np.linalg.qr(basis.T, "r").T
+    lower: Array = np.asarray(np.linalg.qr(basis.T, "r")).T
     return lower * np.where(lower.diagonal() < 0, -1.0, 1.0)

@@ -19,7 +19,7 @@ from bayeslang.model import functions as fn
 from bayeslang.model import operators as ops
 from bayeslang.model import vectors
 from bayeslang.model.algebra import AffineForm, affine
-from bayeslang.model.events import without_not
+from bayeslang.model.events import equation, without_not
 from bayeslang.model.expression import (
     Apply,
     Expr,
@@ -65,7 +65,7 @@ def in_intervals(plan: Plan, needed: Network) -> Plan | None:
         return None
     if len(smooth) == len(needed.laws) and width(*smooth) <= MOST_AXES:
         return None
-    equations = filter(None, map(lowering.equation, needed.conditions))
+    equations = filter(None, map(equation, needed.conditions))
     if not variables_of(side for side, _ in equations).isdisjoint(smooth):
         return None  # That is weighed by a density, and no interval's chance.
     sources: list[Factor | Law] = [*needed.factors, *needed.laws.values()]

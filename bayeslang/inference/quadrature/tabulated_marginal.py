@@ -60,7 +60,7 @@ class TabulatedMarginal(MarginalOfTerm):
 
     def _tail(self, end: Numeric, upper: bool) -> Weight:
         """The error counts the rounding of `end`, which matters beside an end of the support."""
-        x, (low, high) = np.ravel(end), self._ends
+        x, (low, high) = np.ravel(to_float(end)), self._ends
         inside = (low < x) & (x < high)
         (mass, moved), (error, _) = (
             each.reshape(2, -1) for each in self.interpolant.tail(np.append(x, x - np.spacing(x)), upper)

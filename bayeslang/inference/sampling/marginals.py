@@ -96,7 +96,7 @@ class _Sampled(MarginalOfTerm):
             lower, higher = draws.size(below), draws.size(above)
             hits = min(lower, higher)
             if to_float(value) != self.float_support[upper]:  # Only part of a point mass is in the tail.
-                hits *= min(to_float(tail) / (draws.weights @ (above if upper else below)), 1.0)
+                hits *= min(float(to_float(tail) / (draws.weights @ (above if upper else below))), 1.0)
             if hits < FEWEST_HITS:
                 return None, FEWEST_HITS / max(hits, 1)
             # Replicates can agree by symmetry, yet none places a mass more finely than one draw.

@@ -85,7 +85,7 @@ def _without_ties(edges: Array) -> Array:
     distinct, groups, counts = np.unique(edges, return_inverse=True, return_counts=True)
     scores = np.bincount(groups, _EDGES) / counts
     scores[[0, -1]] = _EDGES[[0, -1]]
-    return np.interp(_EDGES, scores, distinct)
+    return np.asarray(np.interp(_EDGES, scores, distinct))
 
 
 class UnimodalPart:

@@ -24,15 +24,15 @@ def likeliest_points(marginal: Marginal, atoms: Atoms, level: Number) -> Region:
     """The fewest points that reach the level, which together they do. Ties go to the earlier value."""
     if atoms.weights.method == Method.SAMPLING and not _is_settled(atoms, level):
         atoms = marginal.finer_atoms() or atoms
-    is_table = isinstance(marginal, Table) and marginal.method != Method.SAMPLING
-    mass = marginal.masses if is_table else masses(atoms.weights)
+    table = marginal if isinstance(marginal, Table) and marginal.method != Method.SAMPLING else None
+    mass = table.masses if table else masses(atoms.weights)
     share = level
     if marginal.has_density:
         share = min(arithmetic.divide(level, atoms.weights.sum().estimate().number), 1)
     order = np.argsort(mass.ranks(), kind="stable")
     _, last, _ = mass.only(order).reaching(share)
     chosen = np.sort(order[: last + 1])
-    held = (mass.total(chosen) if is_table else atoms.weights[chosen].sum()).estimate()
+    held = (mass.total(chosen) if table else atoms.weights[chosen].sum()).estimate()
     region = Region(level=level, shape="shortest", held=held)
     doubtful = borderline(atoms.weights, to_float(level))
     if are_labels(atoms.values):
