@@ -7,6 +7,7 @@ quadrature see them. Many are one node, which takes a Cholesky factor at each po
 import math
 from collections.abc import Callable, Sequence
 from functools import partial
+from itertools import accumulate, islice
 
 import numpy as np
 
@@ -15,51 +16,101 @@ from bayeslang.distributions.families.normal import Normal
 from bayeslang.distributions.parameters import POSITIVE
 from bayeslang.model import operators as ops
 from bayeslang.model import vectors
-from bayeslang.model.algebra import affine
-from bayeslang.model.expression import Expr, Operator, Reduction, Term, as_value, size_of, variables_of
+from bayeslang.model.algebra import affine, same, subterms
+from bayeslang.model.expression import (
+    Expr,
+    Operator,
+    Reduction,
+    Term,
+    as_value,
+    common_size,
+    size_of,
+    variables_of,
+)
+from bayeslang.model.inputs import is_given
 from bayeslang.model.laws import Law, Parametric
+from bayeslang.model.products import positive
+from bayeslang.model.ranges import is_discrete
+from bayeslang.model.rolling import rolled
 from bayeslang.numerics import cholesky
-from bayeslang.numerics.arithmetic import EPSILON, Array, Floats, Value, is_exact, to_float
+from bayeslang.numerics.arithmetic import Array, Floats, Value, is_exact, to_float
 from bayeslang.numerics.limits import check_time
 from bayeslang.numerics.triangular import ldl
 
+FEW_PARTS = 3
+"""With more, and unknowns in the matrix, one Cholesky factor is quicker than its entries as scalars."""
+
 
 def _pivot(rest: Value, whole: Value) -> Value:
-    if is_exact(rest):
-        return rest
-    rest, whole = to_float(rest), to_float(whole)
-    return np.where(rest > -1e-6 * whole, np.maximum(rest, EPSILON * whole), np.nan)[()]
+    return rest if is_exact(rest) else _in_floats(cholesky.floored, rest, whole)
 
 
 pivot = Operator("pivot", _pivot, derivative=lambda i, *_: 1 - i, bounds=lambda *_: POSITIVE)
-"""What is left of a variance, kept above 0 where only rounding would take it below."""
 
 
 class Regressions:
     """Each part's regression on those before it, from the factorisation `L D Lᵀ` of a matrix of terms."""
 
-    def __init__(self, entries: Sequence[Term], sds: Sequence[Term]) -> None:
+    def __init__(self, entries: Sequence[Term], sds: Sequence[Term], are_latent: bool = False) -> None:
         self.sds, size = sds, len(sds)
-        upper = [{k: entries[k * size + j] for k in range(j, size)} for j in range(size)]
-        columns = list(
-            ldl(upper, lambda j, left: pivot(left, entries[j * size + j]) if j else left, _less, ops.divide)
-        )
-        self.variances: list[Term] = [variance for _, variance, _ in columns]
-        self.slopes: list[list[Term]] = []
-        for i in range(size):
-            check_time()
-            row = [below.get(i, 0) for _, _, below in columns[:i]]
-            through = ([self.slopes[k][j] for k in range(j + 1, i)] for j in range(i))
-            self.slopes.append([ops.subtract(row[j], _dot(row[j + 1 :], x)) for j, x in enumerate(through)])
+        lower = [entries[i * size + j] for i in range(size) for j in range(i + 1)]
+        axes = sum(not is_given(v) and not is_discrete(v) for v in variables_of(lower))
+        # Over three axes quadrature is quick only if it can solve the residuals of data, as it can terms.
+        is_small = size < FEW_PARTS or (size == FEW_PARTS and axes >= 3 and not are_latent)
+        is_one_node = axes and not is_small and common_size(lower) is None
+        cells = iter(_in_one_node(lower) if is_one_node else _written_out(lower))
+        rows = [list(islice(cells, i + 1)) for i in range(size)]
+        self.slopes, self.variances = [row[:-1] for row in rows], [row[-1] for row in rows]
 
     def law(self, means: Sequence[Term], earlier: Sequence[Term]) -> Parametric:
         """That of the next part, given the values of the `earlier` ones."""
         sd, slopes = self.sds[i := len(earlier)], self.slopes[i]
         slopes = [
-            ops.multiply(slope, ops.divide(sd, other)) for slope, other in zip(slopes, self.sds, strict=False)
+            slope if same(sd, other) else ops.multiply(slope, ops.divide(sd, other))
+            for slope, other in zip(slopes, self.sds, strict=False)
         ]
         shift = _dot(slopes, list(map(ops.subtract, earlier, means)))
         return Parametric(Normal, ops.add(means[i], shift), ops.multiply(sd, ops.sqrt(self.variances[i])))
+
+
+def _written_out(lower: Sequence[Term]) -> list[Term]:
+    """From a packed matrix: for each part, its slopes and then its variance."""
+    size = cholesky.order_of(len(lower))
+    upper = [{k: lower[k * (k + 1) // 2 + j] for k in range(j, size)} for j in range(size)]
+    whole = [row[j] for j, row in enumerate(upper)]
+    columns = list(ldl(upper, lambda j, left: pivot(left, whole[j]) if j else left, _less, ops.divide))
+    rows: list[list[Term]] = []
+    for i, variance, _ in columns:
+        check_time()
+        row = [below.get(i, 0) for _, _, below in columns[:i]]
+        through = ([rows[k][j] for k in range(j + 1, i)] for j in range(i))
+        rows.append([*(ops.subtract(row[j], _dot(row[j + 1 :], x)) for j, x in enumerate(through)), variance])
+    return [cell for row in rows for cell in row]
+
+
+def _in_one_node(lower: Sequence[Term]) -> list[Term]:
+    """The same as elements of one vector. Written out, their terms double in length with each part."""
+    count = len(lower)
+    adjoints = Reduction("regressions adjoint", partial(_in_floats, cholesky.regressions_adjoint), count)
+    node = Reduction(
+        "regressions", _regressions, count, adjoint=lambda g, _, x: adjoints(x, ops.spread(g, count))
+    )
+    diagonal = set(accumulate(range(1, count)))
+    cells = enumerate(vectors.elements(node(joined(lower))), 1)
+    return [positive(cell) if position in diagonal else cell for position, cell in cells]
+
+
+def _regressions(lower: Array) -> Value:
+    """Exact where the unknowns are given exact values."""
+    if lower.ndim == 1 and is_exact(lower):
+        return as_value(vectors.stack(*_written_out(lower.tolist())))
+    return _in_floats(cholesky.regressions, lower)
+
+
+def joined(entries: Sequence[Term]) -> Term:
+    """A matrix's entries as a vector, in as few nodes as can be."""
+    forms = [vectors.stack(*entries), *([rolled(entries)] if len(entries) > FEW_PARTS**2 else [])]
+    return min(forms, key=lambda form: len(list(subterms(form))))
 
 
 def _less(a: Term, ratio: Term, b: Term) -> Term:

@@ -9,8 +9,9 @@ from functools import lru_cache
 
 import numpy as np
 
-from bayeslang.numerics.arithmetic import Array, Floats
+from bayeslang.numerics.arithmetic import EPSILON, Array, Floats
 from bayeslang.numerics.limits import check_cells, check_time
+from bayeslang.numerics.triangular import ldl
 
 JITTER = 1e-10
 """The share by which variances are raised for a draw, since rounding makes a smooth kernel singular."""
@@ -112,6 +113,42 @@ def correlated_adjoints(covariance: Array, z: Array, g: Array) -> Array:
     halved = np.tri(z.shape[1]) - np.eye(z.shape[1]) / 2
     of_matrix = inverse.swapaxes(1, 2) @ (of_z * z[:, None, :] * halved) @ inverse
     return np.concatenate([_packed_adjoint(of_matrix), of_z[..., 0]], axis=1).T.reshape(-1, *shape)
+
+
+def floored(rest: Floats, whole: Floats) -> Floats:
+    """What is left of a variance, kept above 0 where only rounding would take it below."""
+    return np.where(rest > -1e-6 * whole, np.maximum(rest, EPSILON * whole), np.nan)[()]
+
+
+def _unit_whitening(covariance: Array) -> tuple[Array, Array]:
+    """T and D's diagonal, where `T Σ Tᵀ = D`. Unlike LAPACK's factor, they exist for a singular Σ."""
+    matrix = covariance[_places(order_of(len(covariance)))]
+    whitening, variances = np.zeros(matrix.shape), np.empty(matrix.shape[1:])
+    upper = [dict(enumerate(row[j:], j)) for j, row in enumerate(matrix)]
+    for j, pivot, ratios in ldl(upper, lambda j, left: floored(left, matrix[j, j])):
+        whitening[j, j], variances[j] = 1, pivot
+        for k, ratio in ratios.items():
+            whitening[k, : j + 1] -= ratio * whitening[j, : j + 1]
+    return whitening, variances
+
+
+def regressions(covariance: Array) -> Array:
+    """Packed: each part's slopes on those before it, with the variance that they leave on the diagonal."""
+    whitening, variances = _unit_whitening(covariance)
+    row, column = np.tril_indices(len(variances))
+    cells: Array = -whitening[row, column]
+    cells[row == column] = variances
+    return cells
+
+
+def regressions_adjoint(covariance: Array, g: Array) -> Array:
+    """With `E = T dΣ Tᵀ`, the variances move by its diagonal, and the slopes by `(E below that) D⁻¹ T`."""
+    rows, shape = _by_point(covariance, g)
+    packed, g = np.split(rows, 2, axis=1)
+    whitening, variances = (np.moveaxis(x, -1, 0) for x in _unit_whitening(packed.T))
+    whole, transposed = g.take(_places(order := variances.shape[1]), axis=1), whitening.swapaxes(1, 2)
+    inner = np.tril(np.tril(whole, -1) @ transposed, -1) / variances[:, None] + whole * np.eye(order)
+    return _packed_adjoint(transposed @ inner @ whitening).T.reshape(-1, *shape)
 
 
 def is_covariance(entries: Array) -> Floats:

@@ -60,6 +60,26 @@ def test_a_declared_process():
     assert np.vstack(slopes) == pytest.approx(slopes_by_differences(reference, z), rel=1e-6)
 
 
+def test_the_regressions_of_named_parts():
+    matrix = "[[exp(-(x[i] - x[j])^2 / r) + m * (i = j) for i in 1..4] for j in 1..4]"
+    model = model_of(f"prior (a, b, c, d) ~ mvnormal(repeat(0, 4), {matrix})")
+    mean, sd = model.names["d"].value.term.law.terms
+    inputs = in_order(mean.variables)
+
+    def reference(z):
+        def one(m, r, *seen):
+            whole = covariance(m, r)[:4, :4]
+            slopes = np.linalg.solve(whole[:3, :3], whole[3, :3])
+            return slopes @ seen + np.sqrt(whole[3, 3] - slopes @ whole[3, :3])
+
+        return np.array([one(*each) for each in z.T])
+
+    z = np.random.default_rng(0).uniform(10, 30, (5, 2))
+    total, *slopes = with_gradient(ops.add(mean, sd), inputs)(dict(zip(inputs, z, strict=True)))
+    assert total == pytest.approx(reference(z), rel=1e-12)
+    assert np.array(slopes) == pytest.approx(slopes_by_differences(reference, z), rel=1e-6)
+
+
 def test_lkj_has_the_density_of_a_power_of_the_determinant():
     matrix = model_of("prior R ~ lkj(4, 2.5)").names["R"].value.term
     partials = in_order(matrix.variables)

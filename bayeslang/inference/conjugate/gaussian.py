@@ -1,6 +1,7 @@
 """Normal data and what is left of it once a mean is integrated out, in a form that rules can read."""
 
 import math
+from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
@@ -11,7 +12,8 @@ from bayeslang.inference.conjugate.evidence import Evidence, raised
 from bayeslang.inference.conjugate.grouping import Grouping
 from bayeslang.model import functions as fn
 from bayeslang.model import operators as ops
-from bayeslang.model.expression import Expr, Operator, Term, always, applies, common_size
+from bayeslang.model.algebra import applications
+from bayeslang.model.expression import Apply, Expr, Operator, Term, always, applies, common_size
 from bayeslang.model.factors import PLAIN_LOGS, Factor, NormalSummary, Observation, Potential
 from bayeslang.model.inputs import is_formula
 from bayeslang.model.laws import Parametric
@@ -85,6 +87,11 @@ def read_gaussian(factor: Factor) -> GaussianRows | None:
     return GaussianRows(
         Gaussian(residual, square(law.parameters[1]), weight, weight, scatter), factor.size, rest
     )
+
+
+def regressions_in(terms: Iterable[Term]) -> list[Apply]:
+    """The nodes that give the parts of an `mvnormal` their slopes and variances."""
+    return [node for node in applications(*terms) if node.operator.name == "regressions"]
 
 
 def _difference(a: Value, b: Value) -> Value:

@@ -3,14 +3,14 @@
 The block's posterior is a chain: each unknown is normal, with a mean that is linear in those after it.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from typing import NamedTuple
 
 from bayeslang.distributions.families.flat import Flat
 from bayeslang.distributions.families.normal import Normal
 from bayeslang.inference.conjugate.design import DesignRows, Regressor, design, matrix
 from bayeslang.inference.conjugate.evidence import Update
-from bayeslang.inference.conjugate.gaussian import Gaussian, GaussianRows, read_gaussian
+from bayeslang.inference.conjugate.gaussian import Gaussian, GaussianRows, read_gaussian, regressions_in
 from bayeslang.inference.conjugate.pieces import pieces
 from bayeslang.inference.conjugate.rotations import GivensQR
 from bayeslang.inference.conjugate.squares import Square, in_cells, independent_columns, reduced
@@ -27,7 +27,7 @@ from bayeslang.numerics.arithmetic import to_float
 from bayeslang.numerics.limits import check_cells, check_time
 
 MOST_COLUMNS = 2000
-_FEW_COLUMNS, _FEW_AXES = 12, 2
+_FEW_COLUMNS, _FEW_AXES, _MOST_VARYING = 12, 2, 30
 _Test = Callable[[Gaussian, int | None, set[Variable]], bool]
 
 
@@ -41,9 +41,10 @@ class LinearBlock(NamedTuple):
     updates: list[Update]
 
 
-def linked_members(network: Network) -> tuple[dict[Variable, Law], list[Factor]] | None:
-    """The priors and the data of one linked set of such unknowns, if there is any."""
-    members = _members(network, _has_design) or _varying_members(network)
+def linked_members(network: Network) -> tuple[dict[Variable, Law], list[Factor], bool] | None:
+    """The priors and the data of one linked set of such unknowns, and whether their predictors vary."""
+    constant = _members(network, _has_design)
+    members = constant or _varying_members(network)
     if not members:
         return None
     links = {
@@ -54,28 +55,40 @@ def linked_members(network: Network) -> tuple[dict[Variable, Law], list[Factor]]
         chosen = [variable for variable in in_order(part.laws) if variable in members]
         data = [factor for factor in part.factors if not factor.variables.isdisjoint(chosen)]
         if data:
-            return {variable: network.laws[variable] for variable in chosen}, data
+            return {variable: network.laws[variable] for variable in chosen}, data, not constant
     return None
 
 
 def _varying_members(network: Network) -> set[Variable]:
-    """Several scalars with proper priors, if quadrature can take the unknowns that their predictors have."""
+    """Several scalars with proper priors, if quadrature can take the unknowns that their predictors have.
+
+    The parts of an `mvnormal` have no other way to be integrated out, so they may be more, or be lists.
+    """
     laws = {variable: network.laws[variable] for variable in network.informed}
-    if len(laws) > _FEW_COLUMNS or any(variable.size or law.is_discrete for variable, law in laws.items()):
+    if any(law.is_discrete for law in laws.values()):
         return set()
-    members = _members(network, lambda gaussian, _, block: row_terms(gaussian, block) is not None)
+    size = max(variable.size or 0 for variable in laws) or None
+    is_joint = bool(regressions_in(term for law in laws.values() for term in law.terms))
+    if not is_joint and (size or len(laws) > _FEW_COLUMNS):
+        return set()
+
+    def is_linear(gaussian: Gaussian, rows: int | None, block: set[Variable]) -> bool:
+        return size in (None, rows) and row_terms(gaussian, block) is not None
+
+    members = _members(network, is_linear, [variable for variable in laws if variable.size != size])
     is_proper = all(is_family(laws[variable], Normal) for variable in members)
-    return members if is_proper and len(members) > 1 and len(laws) - len(members) <= _FEW_AXES else set()
+    is_worthwhile = len(members) > 1 and (is_joint or len(laws) - len(members) <= _FEW_AXES)
+    return members if is_proper and is_worthwhile and len(members) <= _MOST_VARYING else set()
 
 
 def _has_design(gaussian: Gaussian, rows: int | None, block: set[Variable]) -> bool:
     return design(gaussian, rows, block) is not None
 
 
-def _members(network: Network, is_linear: _Test) -> set[Variable]:
+def _members(network: Network, is_linear: _Test, without: Collection[Variable] = ()) -> set[Variable]:
     """The most unknowns such that every factor and every constrained child is linear in them."""
     laws = {variable: law for variable, law in network.laws.items() if variable in network.informed}
-    members = {variable for variable, law in laws.items() if is_family(law, Normal, Flat)}
+    members = {variable for variable, law in laws.items() if is_family(law, Normal, Flat)}.difference(without)
     for factor in network.factors:
         if any(v.size is None and laws[v].is_discrete for v in factor.variables):
             members -= factor.variables  # Once that unknown is split into cases, the block is smaller.
@@ -117,24 +130,24 @@ def _prior(variable: Variable, law: Law) -> GaussianRows:
     return GaussianRows(Gaussian(ops.subtract(variable, mean), square(sd)), variable.size)
 
 
-def linear_block(priors: dict[Variable, Law], data: list[Factor]) -> LinearBlock | None:
+def linear_block(priors: dict[Variable, Law], data: list[Factor], varies: bool) -> LinearBlock | None:
     """None where sampling them is quicker than merging their scales at each node or draw would be."""
     scales = frozenset[Variable]().union(
         *(f.variables for f in data), *(law.parents for law in priors.values())
     )
     count, axes = width(*priors), sum(variable.size or 1 for variable in scales - priors.keys())
-    if count > MOST_COLUMNS or axes > _FEW_COLUMNS:
+    if not varies and (count > MOST_COLUMNS or axes > _FEW_COLUMNS):
         return None
     readings = [reading for factor in data for reading in _readings(factor) or ()]
     readings += [_prior(variable, law) for variable, law in priors.items() if is_family(law, Normal)]
-    designs = [design(gaussian, size, priors) for gaussian, size, _ in readings]
+    designs = [] if varies else [design(gaussian, size, priors) for gaussian, size, _ in readings]
     rows = [] if None in designs else [part for parts in designs for part in parts or ()]
     if count > _FEW_COLUMNS and axes > _FEW_AXES and len(alike(rows, lambda part: part.unit)) > 1:
         return None
     evidence = [factor for reading in readings for factor in reading.rest]
     evidence += _constants(readings)
 
-    unknowns = _unknowns(priors)
+    unknowns = _unknowns(priors, not varies)
     others = dict.fromkeys(
         c for part in rows for e in part.entries for c in e.columns if c and c not in unknowns
     )
@@ -143,7 +156,7 @@ def linear_block(priors: dict[Variable, Law], data: list[Factor]) -> LinearBlock
     terms = [*scalars, *(term if position is None else take(term, position) for term, position in others), 1]
     laws: dict[Variable, Law] = dict.fromkeys(scalars, Parametric(Flat))
     squares, unit = _squares(rows, columns) if rows else (varying_squares(readings, scalars), 1)
-    weights = []
+    weights, groups = [], scalars[0].size
     for column, weight, rest in squares:
         check_time()
         shift = ops.add(*(ops.multiply(entry, terms[k]) for k, entry in rest.items()))
@@ -152,8 +165,10 @@ def linear_block(priors: dict[Variable, Law], data: list[Factor]) -> LinearBlock
             laws[scalars[column]] = Parametric(Normal, ops.negate(shift), ops.sqrt(variance))
             weights.append(weight)
         else:
-            evidence += Gaussian(ops.add(terms[column], shift), unit, 0, weight).factors(None)
-    if weights:
+            evidence += Gaussian(ops.add(terms[column], shift), unit, 0, weight).factors(groups)
+    if groups:
+        evidence += [f for weight in weights for f in Gaussian(0, quotient(1, weight), -1, 0).factors(groups)]
+    elif weights:
         areas = ops.divide(unit, stack(*weights))
         evidence += Gaussian(0, areas, -1, 0).factors(len(weights))
 
@@ -161,7 +176,7 @@ def linear_block(priors: dict[Variable, Law], data: list[Factor]) -> LinearBlock
     replacements: dict[Variable, list[Variable]] = {}
     for (variable, position), scalar in unknowns.items():
         assert isinstance(variable, Variable)
-        prior = priors[variable].element(position or 0)
+        prior = priors[variable] if groups else priors[variable].element(position or 0)
         updates.append(Update(scalar, prior, laws[scalar], tuple(data), "linear normal"))
         if position is not None:
             scalar.law = laws[scalar]
@@ -182,14 +197,14 @@ def _constants(readings: list[GaussianRows]) -> list[Factor]:
     return factors
 
 
-def _unknowns(priors: dict[Variable, Law]) -> dict[tuple[Expr, int | None], Variable]:
-    """A scalar for each column. Long lists come first: their elements seldom meet, so rows stay short."""
+def _unknowns(priors: dict[Variable, Law], split: bool) -> dict[tuple[Expr, int | None], Variable]:
+    """A variable for each column. Long lists come first: their elements seldom meet, so rows stay short."""
     unknowns: dict[tuple[Expr, int | None], Variable] = {}
     for variable in sorted(priors, key=lambda variable: -(variable.size or 1)):
-        if variable.size is None:
+        if variable.size and split:
+            unknowns |= {(variable, i): element for i, element in enumerate(vectors.scalars(variable, None))}
+        else:
             unknowns[variable, None] = variable
-        for position, element in enumerate(vectors.scalars(variable, None)):
-            unknowns[variable, position] = element
     return unknowns
 
 
@@ -218,4 +233,4 @@ def _batched(squares: list[tuple[int, Square]], units: list[Term], width: int) -
     merger = GivensQR(rounded, pivots, len(units))
     block = Reduction("linear block", merger, len(merger.cells))
     block.least_batch = 2000
-    return in_cells(block(*units), merger.cells)
+    return in_cells(vectors.elements(block(*units)), merger.cells)

@@ -14,7 +14,6 @@ import numpy as np
 from bayeslang.errors import AccuracyError
 from bayeslang.model.expression import Term
 from bayeslang.model.products import positive
-from bayeslang.model.vectors import elements
 from bayeslang.numerics import arithmetic
 from bayeslang.numerics.arithmetic import EPSILON, Array, is_exact, to_float
 from bayeslang.numerics.limits import check_time
@@ -66,10 +65,10 @@ def independent_columns(squares: Sequence[Square], width: int) -> set[int]:
     return {square.column for square in merged}
 
 
-def in_cells(vector: Term, cells: Sequence[tuple[int, int]]) -> list[Square]:
-    """Squares whose numbers are a vector's elements. Cell (j, j) is a weight, and comes before any (j, k)."""
+def in_cells(numbers: Sequence[Term], cells: Sequence[tuple[int, int]]) -> list[Square]:
+    """Squares from a number for each cell. Cell (j, j) is a weight, and comes before any (j, k)."""
     squares: list[Square] = []
-    for (j, k), element in zip(cells, elements(vector), strict=True):
+    for (j, k), element in zip(cells, numbers, strict=True):
         if j == k:
             squares.append(Square(j, positive(element), {}))
         else:

@@ -6,13 +6,14 @@ from bayeslang.distributions.families.flat import Flat
 from bayeslang.distributions.families.normal import Normal
 from bayeslang.inference.conjugate.evidence import Update
 from bayeslang.inference.conjugate.gains import centred
+from bayeslang.inference.conjugate.gaussian import regressions_in
 from bayeslang.inference.conjugate.pieces import pieces
 from bayeslang.inference.conjugate.posteriors import conjugated
 from bayeslang.inference.conjugate.priors import surely_proper
 from bayeslang.inference.conjugate.rules import read
 from bayeslang.inference.conjugate.rules.normal import NormalMean
 from bayeslang.inference.conjugate.rules.statistic import Statistic
-from bayeslang.inference.network import MOST_AXES, Network, ancestry
+from bayeslang.inference.network import MOST_AXES, Network, ancestry, width
 from bayeslang.model import operators as ops
 from bayeslang.model.algebra import subterms
 from bayeslang.model.expression import MAX_DEPTH, Expr, Substitution, Term, Variable, composed
@@ -25,7 +26,7 @@ from bayeslang.numerics.limits import check_time
 
 DEEPEST = 8
 """Each update nests terms further. Past this depth a chain of normal unknowns is left to the block."""
-_MOST_NEW_TERMS = 2000
+_FEW_NEW_TERMS, _MOST_NEW_TERMS = 200, 2000
 MANY_GROUPS = 12
 """Where data mention both group effects and shared coefficients, more effects than this are updated first."""
 
@@ -37,12 +38,7 @@ def update(network: Network) -> tuple[Network, dict[Variable, Term], tuple[Updat
     while found := centred(network, MANY_GROUPS):
         network, centring = found[0], composed(centring, found[1])
     state = _Rewriting(network).finished()
-    if (
-        state.disordered
-        and len(state.mentions) >= MOST_AXES
-        and _is_far_longer(state.factors, network.factors)
-    ):
-        # Normals that are updated one by one nest their terms, and three axes have very many nodes.
+    if state.is_too_long():
         state = _Rewriting(network, is_sampled=True).finished()
     if not state.updates:
         return whole, {}, ()
@@ -61,9 +57,8 @@ def in_turn(network: Network, variables: Iterable[Variable]) -> Network | None:
     return Network(ancestry(state.laws, state.laws), tuple(state.factors))
 
 
-def _is_far_longer(new: Iterable[Factor], old: Iterable[Factor]) -> bool:
-    after, before = (len(list(subterms(*(t for f in each for t in f.terms)))) for each in (new, old))
-    return after > _MOST_NEW_TERMS + 10 * before
+def _length(factors: Iterable[Factor]) -> int:
+    return len(list(subterms(*(term for factor in factors for term in factor.terms))))
 
 
 class _Rewriting:
@@ -78,7 +73,18 @@ class _Rewriting:
         self.disordered = False
         self.is_sampled = is_sampled
         """Whether a block has been left to the sampler, which one update at a time would only hinder."""
+        self._first = network.factors
         self._exchange((), network.factors)
+
+    def is_too_long(self) -> bool:
+        """Normals that are updated one by one nest their terms, which three axes or a sampler cannot afford.
+
+        That is worth more terms where it spares the model from being sampled.
+        """
+        if not self.disordered or (axes := width(*self.mentions)) < MOST_AXES:
+            return False
+        allowed = _MOST_NEW_TERMS if axes == MOST_AXES else _FEW_NEW_TERMS
+        return _length(self.factors) > allowed + 10 * _length(self._first)
 
     def finished(self) -> "_Rewriting":
         while self.mentions and (
@@ -112,6 +118,8 @@ class _Rewriting:
 
         network = Network(self.laws, tuple(self.factors))
         if (linked := linked_members(network)) is None:
+            # Each part of an `mvnormal` rests on all before it, so one by one their terms would double.
+            self.is_sampled |= bool(regressions_in(network.pruned().terms))
             return False
         if (block := linear_block(*linked)) is None:
             self.is_sampled = True

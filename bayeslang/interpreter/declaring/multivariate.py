@@ -73,7 +73,7 @@ def _parts(
         hint = "for a draw for each key, write `prior (u, v)[KEYS] ~ …`"
         raise BayesError(f"a part of {quoted(span)} is a list, where one number is needed", hint, span)
     check_parents(statement, variables_of(each.term for each in operands))
-    means, found = regressions(operands, len(words), span)
+    means, found = regressions(operands, len(words), span, statement.word == "prior")
     for word in words:
         parts.append(variable_type(statement)(word, len(keys) if keys else None, found.law(means, parts)))
     return parts

@@ -14,18 +14,15 @@ from bayeslang.interpreter.values.types import Correlations, Items, JointNormal,
 from bayeslang.interpreter.values.wording import mismatch, plural, quoted
 from bayeslang.model import multivariate, vectors
 from bayeslang.model import operators as ops
-from bayeslang.model.algebra import same, subterms
+from bayeslang.model.algebra import same
 from bayeslang.model.expression import Expr, Term, always, applies
 from bayeslang.model.probing import can_leave
-from bayeslang.model.rolling import rolled
 from bayeslang.numerics import arithmetic
 from bayeslang.numerics.interval import LINE, Interval
 from bayeslang.syntax import tree
 
 MOST_PARTS = 20
 """Those that are written out one by one, at a cost of the cube of their number."""
-_FEW_PARTS = 3
-"""With more, and unknowns in the matrix, one Cholesky factor is quicker than its entries as scalars."""
 _PROBED_CELLS = 100_000
 _FORMS = (("mean", "covariance"), ("mean", "sd", "correlation"))
 _CORRELATION = Parameter("correlation", Interval(-1, 1, False, False))
@@ -91,9 +88,7 @@ def _rolled(rows: Sequence[Term]) -> Term:
         return arithmetic.joined(rows)  # type: ignore[arg-type]
     if (whole := vectors.whole_of(rows)) is not None and not applies(whole, vectors.stack):
         return whole
-    entries = [entry for row in rows for entry in vectors.elements(row)]
-    forms = [vectors.stack(*entries), *([rolled(entries)] if len(entries) > _FEW_PARTS**2 else [])]
-    return min(forms, key=lambda form: len(list(subterms(form))))
+    return multivariate.joined([entry for row in rows for entry in vectors.elements(row)])
 
 
 def _check_matrix(scope: Scope, matrix: Quantity | Items, size: int, span: Span) -> None:
@@ -132,7 +127,7 @@ def as_vectors(joint: JointNormal) -> tuple[Term, Term, Term] | None:
     mean, sd, matrix = joint
     if not (isinstance(mean, Quantity) and isinstance(sd, Quantity) and isinstance(matrix, Quantity)):
         return None
-    is_many = lists.length(mean) > (MOST_PARTS if matrix.is_constant else _FEW_PARTS)
+    is_many = lists.length(mean) > (MOST_PARTS if matrix.is_constant else multivariate.FEW_PARTS)
     if not is_many and not is_singular(joint):
         return None
     return _uniform(mean.term), _uniform(sd.term), matrix.term
@@ -164,11 +159,11 @@ def singular(span: Span) -> BayesError:
 
 
 def regressions(
-    operands: Sequence[Quantity], size: int, span: Span
+    operands: Sequence[Quantity], size: int, span: Span, are_latent: bool = False
 ) -> tuple[list[Term], multivariate.Regressions]:
     """The means and the regressions, from `operands_of` once they are paired up."""
     terms = [operand.term for operand in operands]
-    found = multivariate.Regressions(terms[2 * size :], terms[size : 2 * size])
+    found = multivariate.Regressions(terms[2 * size :], terms[size : 2 * size], are_latent)
     for variance in found.variances:
         if not isinstance(variance, Expr) and not always(ops.less(0, variance)):
             raise BayesError(f"the matrix of {quoted(span)} is not positive definite", None, span)
