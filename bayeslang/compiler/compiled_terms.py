@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from bayeslang.compiler.float_forms import SINGLE_FORMS, RowChoice, sum_of_logs, sum_of_softplus
+from bayeslang.compiler.float_forms import SINGLE_FORMS, RowChoice, sum_of_logs, sum_of_softplus, weighted_sum
 from bayeslang.compiler.matrix_product import with_matrix_product
 from bayeslang.model import functions as fn
 from bayeslang.model import operators as ops
@@ -146,6 +146,8 @@ class CompiledTerms:
         is_fused = operator is vectors.total and isinstance(first, Apply) and first.operator in _SUMS
         if is_fused and (rows := of(first.arguments[0])).is_continuous:
             return self._call(_SUMS[first.operator], [rows], True)
+        if operator is vectors.total and (pair := _weights_and_rows(first)) and of(pair[1]).is_continuous:
+            return self._call(weighted_sum, [self._floats(each, of) for each in pair], True)
         random = {argument: of(argument) for argument in arguments if isinstance(argument, Expr)}
         is_continuous = _is_continuous(term, random)
         if is_continuous and (function := operator.rules.get("floats")):
@@ -196,6 +198,12 @@ class CompiledTerms:
                 used.update(operands)
         self._instructions = kept[::-1]
         self._inputs = [(variable, number) for variable, number in self._inputs if number in used]
+
+
+def _weights_and_rows(term: Term) -> tuple[Term, ...] | None:
+    """Of a constant vector times a random one."""
+    parts = term.arguments if applies(term, ops.multiply) else ()
+    return parts if len(parts) == 2 and isinstance(parts[0], np.ndarray) and size_of(parts[1]) else None
 
 
 def _is_continuous(term: Apply, random: dict[Expr, Register]) -> bool:

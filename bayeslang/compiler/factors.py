@@ -21,6 +21,7 @@ from bayeslang.model.factors import Factor, LogFactor, Observation, Potential
 from bayeslang.model.laws import Parametric
 from bayeslang.model.ranges import bounds, is_discrete
 from bayeslang.numerics.arithmetic import EPSILON, Floats, to_float, unboxed
+from bayeslang.numerics.branching import anywhere, everywhere
 from bayeslang.numerics.special import differences
 from bayeslang.numerics.weight import Weight
 
@@ -87,12 +88,12 @@ def _from_kernel(factor: Observation, law: Parametric) -> list[Factor]:
     parameter = law.parameters[-1]
     successes, failures, exposure = kernel = law.family.kernel(value, *others)
     events: Floats = np.where(exposure > 0, successes, np.minimum(successes, failures))
-    if np.any(many := events > _MOST_EVENTS):
-        if np.all(many):
+    if anywhere(many := events > _MOST_EVENTS):
+        if everywhere(many):
             return [factor]
         return [factor.rows(np.flatnonzero(many)), *stabilised(factor.rows(np.flatnonzero(~many)))]
-    if not applies(parameter, fn.logistic) or np.any(exposure):
-        rest = times_log(failures, log_of(complement(parameter))) if np.any(failures) else 0
+    if not applies(parameter, fn.logistic) or anywhere(exposure):
+        rest = times_log(failures, log_of(complement(parameter))) if anywhere(failures) else 0
         rows = ops.add(times_log(successes, log_of(parameter)), rest, ops.multiply(-exposure, parameter))
     else:
         rows = _logistic_rows(parameter.arguments[0], successes, failures)
@@ -111,7 +112,7 @@ def _logistic_rows(z: Term, successes: Floats, failures: Floats) -> Term:
     # The compiler has a quick form for a plain sum of softplus, which costs a rounding for each trial.
     is_plain = trials.min() == trials.max() <= _MOST_EVENTS
     rest = ops.multiply(-trials.item(0) if is_plain else -trials[()], fn.softplus(z))
-    return ops.add(ops.multiply(rarer, z), rest) if rarer.any() else rest
+    return ops.add(ops.multiply(rarer, z), rest) if anywhere(rarer) else rest
 
 
 def _sorted_laplace(law: Parametric, values: Floats, weights: Floats) -> Factor:

@@ -30,6 +30,10 @@ class RowChoice:
         return chosen
 
 
+def weighted_sum(column: Array, rows: Array) -> Array:
+    return np.asarray(np.dot(column[:, 0], rows))
+
+
 def sum_of_logs(values: Array) -> Floats:
     """Along the first axis. One logarithm serves a product of several, where that stays within floats."""
     if values.size < _MANY_CELLS or not 1 / _LARGEST_FACTOR < values.min() <= values.max() < _LARGEST_FACTOR:

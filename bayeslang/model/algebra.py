@@ -167,7 +167,7 @@ def subterms(*terms: Term) -> Iterator[Expr]:
             seen.add(term)
             yield term
             if isinstance(term, Apply):
-                pending.extend(reversed(term.arguments))
+                pending += term.arguments[::-1]
 
 
 def applications(*terms: Term) -> Iterator[Apply]:

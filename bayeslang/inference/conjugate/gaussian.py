@@ -117,7 +117,10 @@ def _log_and_parts(*values: Value) -> tuple[Floats, Floats, Floats]:
     residual, variance, count, weight, scatter = map(to_float, values)
     squares = scatter + replaced(weight * residual * residual, weight == 0, 0.0)
     normaliser = replaced(-count / 2 * np.log(math.tau * variance), count == 0, 0.0)
-    distance = replaced(np.divide(squares, variance) * 0.5, squares == 0, 0.0)
+    distance = np.divide(squares, variance) * 0.5
+    if everywhere(variance > 0):
+        return normaliser - distance, normaliser, distance
+    distance = replaced(distance, squares == 0, 0.0)
     return replaced(normaliser - distance, distance == np.inf, -np.inf), normaliser, distance
 
 

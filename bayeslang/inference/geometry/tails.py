@@ -13,6 +13,7 @@ from bayeslang.errors import AccuracyError, improper
 from bayeslang.inference.geometry.density import JointDensity
 from bayeslang.inference.geometry.laplace import Mode
 from bayeslang.numerics.arithmetic import EPSILON, Array, Floats
+from bayeslang.numerics.branching import anywhere
 from bayeslang.numerics.divergence import stays_level
 from bayeslang.numerics.newton import maximise
 from bayeslang.numerics.transforms import REACH
@@ -124,27 +125,34 @@ def _across(log_integrand: LogIntegrand, starts: Array, held: Array, spreads: Ar
 
 def check_proper(joint: JointDensity, mode: Mode) -> None:
     """Raises `ImproperError` if the density's mass is infinite, however far below the mode a tail runs."""
-    if not joint.is_surely_proper:
-        straight = rays(mode, joint.is_logarithmic)
-        logs = straight.log_masses(joint.log_density)
+    if joint.is_surely_proper:
+        return
+    straight = rays(mode, joint.is_logarithmic)
+    logs = straight.log_masses(joint.log_density)
+    if has_ridges := joint.dimension > 1:
         # An oblique ray that falls far has left any ridge, and may rise for a long way without diverging.
-        is_oblique = np.count_nonzero(straight.points[..., 0] != mode.position[:, None], axis=0) > 1
+        is_oblique = (straight.points[..., 0] != mode.position[:, None]).sum(axis=0) > 1
         logs[is_oblique & (logs < mode.log_density - _OFF_RIDGE).any(axis=1)] = -np.inf
-        _check_falling(joint, mode, straight, logs)
-        if (
-            len(mode.position) > 1
-            and (lost := joint.is_improper & joint.is_logarithmic & (np.abs(mode.position) > _EDGE)).any()
-        ):
-            raise improper(joint.name_of(int(lost.argmax())))
-        if np.abs(mode.basis).max() > 1e30 * max(1.0, float(np.abs(mode.position).min())):
-            raise improper(joint.name_of(int(np.abs(mode.basis).max(axis=1).argmax())))
-        for ray in np.flatnonzero((np.diff(logs[:, 2:5]) > [-0.05, -_RIDGE_LEVEL]).all(axis=1)):
-            _check_resolved(joint, *straight.points[:, ray, 3:5].T)
-        # Logarithms straighten a power law between two scales. Other ridges bend only by a nonlinear term.
-        may_bend = (joint.is_logarithmic & (joint.is_logarithmic.sum() > 1)) | joint.is_many_to_one
-        axes = np.flatnonzero(joint.is_improper & may_bend)
-        if bent := ridges(joint.log_density, mode, joint.is_logarithmic, axes, joint.cost):
-            _check_falling(joint, mode, bent, bent.log_masses(joint.log_density))
+    _check_falling(joint, mode, straight, logs)
+    if has_ridges and anywhere(
+        lost := joint.is_improper & joint.is_logarithmic & (abs(mode.position) > _EDGE)
+    ):
+        raise improper(joint.name_of(int(lost.argmax())))
+    if np.abs(mode.basis).max() > 1e30 * max(1.0, float(np.abs(mode.position).min())):
+        raise improper(joint.name_of(int(np.abs(mode.basis).max(axis=1).argmax())))
+    is_level = (logs[:, 3] - logs[:, 2] > -0.05) & (logs[:, 4] - logs[:, 3] > -_RIDGE_LEVEL)
+    for ray in is_level.nonzero()[0]:
+        _check_resolved(joint, *straight.points[:, ray, 3:5].T)
+    if has_ridges:
+        _check_ridges(joint, mode)
+
+
+def _check_ridges(joint: JointDensity, mode: Mode) -> None:
+    """Logarithms straighten a power law between two scales. Other ridges bend only by a nonlinear term."""
+    may_bend = (joint.is_logarithmic & (joint.is_logarithmic.sum() > 1)) | joint.is_many_to_one
+    axes = (joint.is_improper & may_bend).nonzero()[0]
+    if bent := ridges(joint.log_density, mode, joint.is_logarithmic, axes, joint.cost):
+        _check_falling(joint, mode, bent, bent.log_masses(joint.log_density))
 
 
 def _check_falling(joint: JointDensity, mode: Mode, tails: TailPaths, log_masses: Array) -> None:
