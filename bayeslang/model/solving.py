@@ -113,7 +113,7 @@ def _holding(event: Term, variable: Variable, pieces: list[Interval]) -> list[Te
     result: list[TermInterval] = []
     previous: Mask = False
     for piece in pieces:
-        if (current := holds_on(event, variable, piece, Point())) and previous:
+        if (current := bool(holds_on(event, variable, piece, Point()))) and previous:
             result[-1] = TermInterval(result[-1].low, piece.high)
         elif current:
             result.append(TermInterval(piece.low, piece.high))
