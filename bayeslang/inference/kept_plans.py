@@ -126,6 +126,9 @@ class FormulasAt(Posterior):
     def letters(self, terms: Sequence[Term]) -> list[Variable]:
         return []
 
+    def _filtered(self, *terms: Term) -> None:
+        return None
+
     def _by_formula(self, formula: Callable[[Term, Network], Any], term: Term) -> Any:
         at = self._formulas.get((formula, term))
         if at is None or (found := at(self._point)) is None:

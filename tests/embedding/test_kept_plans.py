@@ -9,6 +9,7 @@ from scipy import stats
 
 import bayeslang
 from bayeslang import BayesError, Limits, Session
+from bayeslang.inference.kept_plans import KeptPlan
 from bayeslang.interpreter.interpreter import Interpreter
 
 RATE = "prior p ~ beta(1, 1); observe k of n\n"
@@ -112,6 +113,15 @@ def test_the_unknowns_that_runs_share_carry_nothing_over(text, interpreted):
         interpreted.clear()
         assert outcome(program.run, values) == expected
     assert not interpreted
+
+
+@pytest.mark.parametrize("case", [0, 6])
+def test_closed_forms_need_no_network_to_be_filled_in(case, watch):
+    text, values = PLANNED[case]
+    filled, program = watch(KeptPlan, "filled_in"), bayeslang.compile(text)
+    for _ in range(4):
+        program.run(**values)
+    assert not filled
 
 
 def test_a_model_that_is_integrated_keeps_its_plan_too(interpreted):

@@ -21,7 +21,7 @@ from bayeslang.numerics.summation import Integrand
 from bayeslang.numerics.transforms import Transform
 from bayeslang.numerics.tree import IntegralAxis
 
-_TOLERANCE = 1e-9
+_TOLERANCE = 1e-8
 """On a sum of many integrals, each of which then has far less."""
 _SPREADS_PER_PANEL = 3
 _NEGLIGIBLE = 1e-13
@@ -44,6 +44,10 @@ class Densities(NamedTuple):
         logs = self.log_density(Point({**columns, self.axis: x[None]}, 2)) + np.zeros((self.members.count, 1))
         return np.nan_to_num(np.exp(logs + log_weights))
 
+    def on(self, panels: Panels) -> Array:
+        """The terms of their integrals, shaped (members, panels, nodes)."""
+        return self.at(panels.x.ravel(), panels.log_weight.ravel()).reshape(-1, *panels.x.shape)
+
 
 def shared_integrals(densities: Densities, chance: Callable[[Array], Array]) -> Estimate:
     """A matrix with a row for each density, and a column for each row of `chance(x)`.
@@ -59,8 +63,7 @@ def shared_integrals(densities: Densities, chance: Callable[[Array], Array]) -> 
     panels = _panels(densities, chances)
     total = np.zeros((densities.members.count, len(chances(panels.x[0]))))
     mass, error = np.zeros((2, len(total)))
-    for x, log_weights in zip(panels.x, panels.log_weight, strict=True):
-        terms = densities.at(x, log_weights)
+    for x, terms in zip(panels.x, densities.on(panels).swapaxes(0, 1), strict=True):
         terms = terms[rows := np.flatnonzero(terms.max(axis=1) > _NEGLIGIBLE)]
         factors = chances(x).T
         total[rows] += terms @ factors
@@ -95,8 +98,7 @@ def shared_means(first: Densities, second: Densities, term: Term) -> Estimate | 
 def _two_rules(densities: Densities) -> tuple[Array, list[Array]]:
     """Nodes, and the densities' terms by a fine rule and a coarse one. A kink needs small panels."""
     panels = _panels(densities, lambda x: np.ones((1, len(x))))
-    terms = densities.at(panels.x.ravel(), panels.log_weight.ravel())
-    peaks = terms.reshape(-1, *panels.x.shape).max(axis=(0, 2))
+    peaks = densities.on(panels).max(axis=(0, 2))
     panels = panels[(peaks > _NEGLIGIBLE) & (peaks < 1e-5)] + panels[peaks >= 1e-5].divided(_SPLITS)
     rules = [Panels(panels.transform, lobatto(order), panels.table) for order in (18, 13)]
     x = np.concatenate([each.x.ravel() for each in rules])
@@ -110,11 +112,16 @@ def _panels(densities: Densities, chance: Callable[[Array], Array]) -> Panels:
     ends = float(to_float(densities.law.support.low)), float(to_float(densities.law.support.high))
     centre, spread, breaks = _layout(densities)
     axis = IntegralAxis(Transform.of(*ends), lambda _: Frame(*ends, centre, spread))
-    grid = Grid([axis], lambda x: np.log(densities.at(x[0]).sum(axis=0)))
+    latest = Cache(1)
+
+    def at(x: Array) -> Array:
+        return latest.computed(x.tobytes(), lambda: densities.at(x[0]))
+
+    grid = Grid([axis], lambda x: np.log(at(x).sum(axis=0)))
     grid.breaks, grid.tolerance = [breaks], _TOLERANCE
 
     def sums(x: Array) -> tuple[Array, Array]:
-        each = densities.at(x[0])
+        each = at(x)
         chances = np.hstack([_mixed(chance(panel)) for panel in x.reshape(-1, grid.order)])
         values = np.nan_to_num(_mixed(each) / each.sum(axis=0) * (1 + chances))
         return np.log(np.abs(values)), np.sign(values)
