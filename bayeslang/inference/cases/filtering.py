@@ -23,7 +23,7 @@ from bayeslang.model import operators as ops
 from bayeslang.model.algebra import applications
 from bayeslang.model.events import equation
 from bayeslang.model.expression import Expr, Substitution, Term, Variable, in_order, rewriter, variables_of
-from bayeslang.model.factors import Factor, Potential
+from bayeslang.model.factors import Factor, Potential, check_spread_is_known
 from bayeslang.model.inputs import Input
 from bayeslang.model.laws import Categorical, Law, Parametric, is_family
 from bayeslang.model.laws.copies import copies
@@ -88,11 +88,8 @@ class Filter(NamedTuple):
         variables = variables_of(terms)
         new = ancestry(variables, {}, self.known)
         replace = _substitution(variables, new, self.in_floats or self.stand_ins)
-        return (
-            None
-            if replace is None or new.keys() >= variables | parents_of(new)
-            else list(map(replace, terms))
-        )
+        is_apart = new.keys() >= variables | parents_of(new)
+        return None if replace is None or is_apart else list(map(replace, terms))
 
     def after(self, factors: Sequence[Factor], states: Sequence[Variable] = ()) -> "Filter | None":
         """With more observations, which are then possible. By default it moves on to their states."""
@@ -121,6 +118,7 @@ class Filter(NamedTuple):
         return self.table and ((earlier and earlier.after((), states)) or Filter().after((), states))
 
     def _tabulated(self, parts: Parts, states: Sequence[Variable], terms: list[Term]) -> "Filter | None":
+        check_spread_is_known(factor for part in parts.networks for factor in part.factors)
         (case, *others), _ = parts.weighted_cases(terms)
         if others or not (solver := case.finite_solver):
             return None
@@ -151,15 +149,8 @@ class Filter(NamedTuple):
         def stand_ins(number: Callable[[Any], Term]) -> dict[Variable, Term]:
             return dict(zip(states, _changed(laws, case.terms, number), strict=True))
 
-        written = [*case.terms, *(x for law in laws.values() for x in (law.terms[0], square(law.terms[1])))]
-        inside = list(applications(*written))
-        numbers = [
-            x for x in (*written, *(x for part in inside for x in part.arguments)) if not isinstance(x, Expr)
-        ]
-        if (
-            any(x.operator not in (ops.add, ops.multiply) for x in inside)
-            or not np.isfinite(list(map(to_float, numbers))).all()
-        ):
+        means, variances = [x.terms[0] for x in laws.values()], [square(x.terms[1]) for x in laws.values()]
+        if (numbers := _coefficients([*case.terms, *means, *variances])) is None:
             return None
         if not self.in_floats and all(is_exact(x) and bits(x) <= EXACT_BITS // 4 for x in numbers):
             return Filter(stand_ins=stand_ins(lambda number: number))
@@ -190,6 +181,17 @@ def _substitution(
     for variable in new:
         cast(Variable, replace(variable)).law.settle()
     return replace
+
+
+def _coefficients(terms: Sequence[Term]) -> list[Any] | None:
+    """None unless the terms are sums and products, whose numbers are finite."""
+    inside = list(applications(*terms))
+    if any(part.operator not in (ops.add, ops.multiply) for part in inside):
+        return None
+    numbers = [
+        x for x in (*terms, *(x for part in inside for x in part.arguments)) if not isinstance(x, Expr)
+    ]
+    return numbers if np.isfinite(list(map(to_float, numbers))).all() else None
 
 
 def _changed(
