@@ -8,7 +8,7 @@ and Chang, 1992), and the rows whose weights have heavy tails are fitted again.
 import math
 from collections.abc import Hashable, Sequence
 from functools import reduce
-from typing import NamedTuple, cast
+from typing import NamedTuple
 
 import numpy as np
 
@@ -116,8 +116,10 @@ def _alike(sets: Sequence[DrawSet]) -> list[list[int]]:
     for number, each in enumerate(sets):
         draw, *others = each.factors
         is_single = not (others or each.is_one) and kind_of_draw(draw)
-        is_plain = is_single and isinstance(draw, ObservedDraws) and not draw.law.event_size
-        groups.setdefault(shape_of_draw(cast(ObservedDraws, draw)) if is_plain else number, []).append(number)
+        if is_single and isinstance(draw, ObservedDraws) and not draw.law.event_size:
+            groups.setdefault(shape_of_draw(draw), []).append(number)
+        else:
+            groups[number] = [number]
     return [part for x in groups.values() for part in ([x] if len(x) >= _FEWEST_JOINED else [[i] for i in x])]
 
 
@@ -223,7 +225,10 @@ class _LeaveOneOut:
         """For finite unknowns, reweighting is a sum. All the rows share one elimination."""
         unknowns = _unknowns(draws.factors)
         laws = self.posterior.parts.network_of(unknowns).laws
-        if any(v.size or law.possible_values is None for v, law in laws.items()) or not _can_reweight(draws):
+        sizes = {
+            v: len(x) for v, law in laws.items() if not v.size and (x := law.possible_values) is not None
+        }
+        if len(sizes) < len(laws) or not _can_reweight(draws):
             return None
         if not draws.counts[rows].all() or not (solved := self.posterior.finite_solver(unknowns)):
             return None
@@ -231,9 +236,7 @@ class _LeaveOneOut:
         for row in rows.tolist():
             check_time()
             own = _unknowns(single := draws.only(row))
-            if not own or math.prod([len(cast(Array, laws[v].possible_values)) for v in own]) > _CELLS // len(
-                rows
-            ):
+            if not own or math.prod(sizes[v] for v in own) > _CELLS // len(rows):
                 return None
             columns, shares = solver.outcomes([terms[variable] for variable in own])
             point = Point(dict(zip(own, columns, strict=True)), 1)

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from contextlib import suppress
 from functools import reduce
-from typing import TYPE_CHECKING, Any, NamedTuple, TypeGuard, TypeVar, cast
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeGuard, TypeVar
 
 import numpy as np
 
@@ -117,13 +117,10 @@ class Posterior:
         """A small model and its own terms, if these rest only on the latest states of a hidden chain."""
         if self._givens or not (chain := self._chain):
             return None
-
-        def restated() -> tuple[tuple[Posterior, list[Term]] | None]:
-            if not (own := chain.restated(terms)):
-                return (None,)
-            return ((self._conditioned.computed("filtered", lambda: Posterior((chain.factors, None))), own),)
-
-        return self._conditioned.computed(("filtered", *map(structure, terms)), restated)[0]
+        key = ("filtered", *map(structure, terms))
+        if not (own := self._conditioned.computed(key, lambda: chain.restated(terms) or [])):
+            return None
+        return self._conditioned.computed("filtered", lambda: Posterior((chain.factors, None))), own
 
     def retracting(self, factors: Sequence[Factor], history: FactorHistory) -> "Posterior":
         """Without some of its observations. `history` has the others."""
@@ -207,14 +204,14 @@ class Posterior:
         history, count = self.history, 0
         while history and history is not last:
             history, count = history[1], count + 1
-        before, factors = history and before, restated(count)
+        before, factors = before if history else None, restated(count)
 
         def made() -> Posterior:
             posterior = before.assuming(factors)[0] if before else Posterior((factors, None))
             posterior._cache = self._cache
             return posterior
 
-        found = self._conditioned.computed((before, factors), made) if count else cast(Posterior, before)
+        found = before if before and not count else self._conditioned.computed((before, factors), made)
         return variants.put(key, (self.history, found))[1]
 
     def checked(self, factors: Sequence[Factor], subject: str = "this observation") -> "Posterior":

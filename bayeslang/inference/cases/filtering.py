@@ -7,6 +7,7 @@ reaches the past only through them is put to the stand-ins. Any other is left to
 import math
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
+from fractions import Fraction
 from typing import Any, NamedTuple, cast
 
 import numpy as np
@@ -33,7 +34,6 @@ from bayeslang.numerics.arithmetic import (
     Array,
     Value,
     bits,
-    is_exact,
     settle,
     shortened,
     to_float,
@@ -55,7 +55,7 @@ class JointTable(NamedTuple):
     """That of all the steps so far. Left in the shares, it would be doubled whenever they are normalised."""
 
     def factor(self, with_error: bool) -> Factor:
-        shares, laws = self.shares, [each.law for each in self.states]
+        shares, laws = self.shares, [cast(Categorical, each.law) for each in self.states]
         if self.error:
             shares = Weight(shares.log, self.error * with_error)
 
@@ -123,7 +123,7 @@ class Filter(NamedTuple):
         if others or not (solver := case.finite_solver):
             return None
         columns, shares = solver.outcomes(case.terms)
-        laws = [Categorical(state.law.possible_values) for state in states]
+        laws = [Categorical(cast(Array, state.law.possible_values)) for state in states]
         places = tuple(law.positions(x) for law, x in zip(laws, columns, strict=True))
         if shares.method > Method.CLOSED_FORM or np.min(places) < 0:
             return None
@@ -152,7 +152,9 @@ class Filter(NamedTuple):
         means, variances = [x.terms[0] for x in laws.values()], [square(x.terms[1]) for x in laws.values()]
         if (numbers := _coefficients([*case.terms, *means, *variances])) is None:
             return None
-        if not self.in_floats and all(is_exact(x) and bits(x) <= EXACT_BITS // 4 for x in numbers):
+        if not self.in_floats and all(
+            isinstance(x, int | Fraction) and bits(x) <= EXACT_BITS // 4 for x in numbers
+        ):
             return Filter(stand_ins=stand_ins(lambda number: number))
         short = stand_ins(lambda number: settle(shortened(number, _KEPT_BITS)))
         return Filter(stand_ins=short, in_floats=stand_ins(to_float))
@@ -191,7 +193,7 @@ def _coefficients(terms: Sequence[Term]) -> list[Any] | None:
     numbers = [
         x for x in (*terms, *(x for part in inside for x in part.arguments)) if not isinstance(x, Expr)
     ]
-    return numbers if np.isfinite(list(map(to_float, numbers))).all() else None
+    return numbers if all(math.isfinite(to_float(x)) for x in numbers) else None
 
 
 def _changed(
