@@ -35,6 +35,7 @@ from bayeslang.numerics.weight import ONE, Weight
 
 if TYPE_CHECKING:
     from bayeslang.inference.cases.filtering import Filter
+    from bayeslang.inference.conjugate.evidence import Rounding
     from bayeslang.inference.elimination.belief_network import Belief
     from bayeslang.inference.planning.finite_methods import FiniteSolver
 
@@ -90,6 +91,11 @@ class Posterior:
     @cached_property
     def parts(self) -> Parts:
         return Parts(self._observed().plus(self._givens), self._cache)
+
+    @property
+    def roundings(self) -> "Mapping[Variable, Rounding]":
+        """Of the unknowns that the questions so far have solved for in floats."""
+        return self.parts.roundings if "parts" in vars(self) else {}
 
     def _observed(self) -> Partition:
         self._partition = partition = self._partition.up_to(self.history)

@@ -106,7 +106,7 @@ class Accuracy:
             return None
         if self._is_no_spread(size + error, row):
             return None
-        scale = self._scale(number, size, row)
+        scale = self.scale(number, size, row)
         reference = np.fmax(size, scale)  # A location may be 0 by symmetry.
         if everywhere(met := _has_digits(error, reference, digits)):
             return None
@@ -135,10 +135,10 @@ class Accuracy:
                 return None
             if np.ndim(rough) and len(self.question.subjects) == 1:  # Only the rows in doubt need better.
                 scale, rows = np.array(rough), np.flatnonzero(np.logical_not(met)).tolist()
-                scale[rows] = [self._spread(take(self.question.subject.term, i)) for i in rows]
+                scale[rows] = [self.spread(take(self.question.subject.term, i)) for i in rows]
                 scale = np.where(scale > 0, scale, size)
             else:
-                scale = self._scale(number, size, row)
+                scale = self.scale(number, size, row)
             met = error <= _SAMPLING_AIM * scale
             if word != "mean" and all(is_discrete(each.term) for each in self.question.subjects):
                 largest = math.inf  # The least error that a count's quantile can have is a whole step.
@@ -146,7 +146,7 @@ class Accuracy:
             met = error <= _SAMPLING_AIM * size
         else:
             # A ratio, a density or a variance may be this rough though the averages behind it meet their aim.
-            scale, largest = self._scale(number, size, row), 1.0
+            scale, largest = self.scale(number, size, row), 1.0
             met = error <= _LARGEST_SHARE * scale
         if everywhere(met):
             return None
@@ -185,7 +185,7 @@ class Accuracy:
             self.question.word, "its value"
         )
 
-    def _scale(self, number: Estimate | Weight, size: Floats, row: int | None) -> Floats:
+    def scale(self, number: Estimate | Weight, size: Floats, row: int | None) -> Floats:
         if self.question.word == "correlation":
             return 1.0
         if self.question.word == "covariance":
@@ -204,9 +204,9 @@ class Accuracy:
     @cached_property
     def _spreads(self) -> list[Array]:
         """For each subject, that of each element."""
-        return [np.ravel(self._spread(subject.term)) for subject in self.question.subjects]
+        return [np.ravel(self.spread(subject.term)) for subject in self.question.subjects]
 
-    def _spread(self, term: Term) -> Floats:
+    def spread(self, term: Term) -> Floats:
         """The sd, or where that is not finite, half the central 68% interval."""
         try:
             if np.all((sd := np.sqrt(to_float(self.posterior.variance(term).value))) < math.inf):

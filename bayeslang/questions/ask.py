@@ -57,4 +57,9 @@ def ask(posterior: Posterior, question: Question) -> Answer:
         from bayeslang.questions import in_letters
 
         return in_letters.answer(posterior, question)
-    return check_accuracy(_QUESTIONS[question.word](posterior, question), posterior, question)
+    answer = _QUESTIONS[question.word](posterior, question)
+    if posterior.roundings:
+        from bayeslang.questions.rounding import with_rounding
+
+        answer = with_rounding(answer, posterior, question)
+    return check_accuracy(answer, posterior, question)

@@ -1,7 +1,7 @@
 """A model's independent parts, and the weighted cases that a question about some of them comes to."""
 
 from collections.abc import Callable, Iterable, Sequence
-from typing import NamedTuple, TypeVar
+from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
 import numpy as np
 
@@ -21,6 +21,9 @@ from bayeslang.model.inputs import Letter
 from bayeslang.model.ranges import is_discrete
 from bayeslang.numerics.weight import Weight
 
+if TYPE_CHECKING:
+    from bayeslang.inference.conjugate.evidence import Rounding
+
 T = TypeVar("T")
 
 
@@ -37,6 +40,8 @@ class Parts:
         self._partition, self._cache, self._own = partition, cache, Cache()
         self._solvers = cache.computed("solvers", Cache)
         """The cases' own. One that also held the cases would make a cycle, and keep its grids for long."""
+        self.roundings: dict[Variable, Rounding] = {}
+        """Of the linear blocks in the cases so far. Where several cases have an unknown, the largest."""
 
     @cached_property
     def networks(self) -> list[Network]:
@@ -81,7 +86,14 @@ class Parts:
     def cases(self, parts: list[Network]) -> list[Case]:
         """What the factors alone call for, whatever is asked."""
         key = ("cases", *(factor for part in parts for factor in part.factors))
-        return self._cache.computed(key, lambda: cases_of(Plan(Network.joined(parts)), self._solvers))
+        cases, roundings = self._cache.computed(key, lambda: self._planned(parts))
+        self.roundings.update(roundings)
+        return cases
+
+    def _planned(self, parts: list[Network]) -> "tuple[list[Case], dict[Variable, Rounding]]":
+        cases = cases_of(Plan(Network.joined(parts)), self._solvers)
+        found = (item for case in cases for step in case.plan.updates for item in step.roundings)
+        return cases, dict(sorted(found, key=lambda item: item[1]))
 
     def weighted_cases(self, terms: Sequence[Term]) -> WeightedCases:
         return self.remembered("solved", terms, lambda: self._weigh(terms))

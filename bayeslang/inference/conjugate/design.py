@@ -14,6 +14,7 @@ from bayeslang.model.products import factorised
 from bayeslang.model.vectors import take
 from bayeslang.numerics import arithmetic
 from bayeslang.numerics.arithmetic import Array, Value
+from bayeslang.numerics.rational_array import as_objects
 
 MOST_SCALES = 300
 
@@ -66,14 +67,19 @@ def design(gaussian: Gaussian, rows: int | None, block: Collection[Variable]) ->
     return [DesignRows([e.rows(i) for e in entries], weights[i], take(unit, int(i[0]))) for i in chosen]
 
 
-def matrix(parts: list[DesignRows], columns: dict[Regressor, int]) -> tuple[list[int], list[Array], Array]:
-    """The numbers of the columns that `parts` use, those columns, and the rows' weights."""
+def matrix(
+    parts: list[DesignRows], columns: dict[Regressor, int], unrounded: bool = False
+) -> tuple[list[int], list[Array], Array]:
+    """The numbers of the columns that `parts` use, those columns, and the rows' weights.
+
+    If `unrounded`, long columns of fractions stay fractions, which is slow.
+    """
     weights = np.concatenate([part.weights for part in parts])
     every = [entries for part in parts for entries in part.entries]
     exact = all(arithmetic.is_exact(entries.values) for entries in every)
     used = sorted({columns[column] for entries in every for column in entries.columns})
     kind = np.result_type(np.int64, *{entries.values.dtype for entries in every}) if exact else np.float64
-    table = np.zeros((len(used), len(weights)), dtype=kind)
+    table = np.zeros((len(used), len(weights)), dtype=object if unrounded else kind)
     start = 0
     for part in parts:
         rows = np.arange(start, start := start + len(part.weights))
@@ -81,7 +87,7 @@ def matrix(parts: list[DesignRows], columns: dict[Regressor, int]) -> tuple[list
             numbers = np.searchsorted(used, [columns[column] for column in entries.columns])
             if entries.positions is not None:
                 numbers = numbers[np.unique(entries.positions, return_inverse=True)[1]]
-            table[numbers, rows] += entries.values.astype(kind)
+            table[numbers, rows] += as_objects(entries.values) if unrounded else entries.values.astype(kind)
     return used, list(table), weights
 
 
@@ -111,4 +117,6 @@ def _entries(term: Term, block: Collection[Variable], count: int) -> list[Design
 
 
 def _filled(value: Value, count: int) -> Array:
-    return np.broadcast_to(value if isinstance(value, np.ndarray) else arithmetic.array([value]), count)
+    return arithmetic.broadcast(
+        value if isinstance(value, np.ndarray) else arithmetic.array([value]), (count,)
+    )

@@ -10,6 +10,16 @@ from bayeslang.numerics.arithmetic import Value
 from bayeslang.numerics.weight import Weight
 
 
+class Rounding(NamedTuple):
+    """What floats may have done to an unknown's posterior: to its mean, and relatively to its sd."""
+
+    shift: float
+    stretch: float
+    joint_shift: float
+    """As a share of this unknown's sd, it bounds the shift of any combination with the others."""
+    joint_stretch: float
+
+
 class Update(NamedTuple):
     """One conjugate step: `factors` took `variable` from `prior` to `posterior`."""
 
@@ -18,6 +28,8 @@ class Update(NamedTuple):
     posterior: Law
     factors: tuple[Factor, ...]
     rule: str
+    roundings: tuple[tuple[Variable, Rounding], ...] = ()
+    """By declared unknown. The first update of a linear block in floats has those of the whole block."""
 
 
 class Evidence(NamedTuple):

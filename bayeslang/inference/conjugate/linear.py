@@ -4,26 +4,28 @@ The block's posterior is a chain: each unknown is normal, with a mean that is li
 """
 
 from collections.abc import Callable, Collection
-from typing import NamedTuple
+from functools import partial
+from typing import Any, NamedTuple
 
 from bayeslang.distributions.families.flat import Flat
 from bayeslang.distributions.families.normal import Normal
 from bayeslang.inference.conjugate.design import DesignRows, Regressor, design, matrix
-from bayeslang.inference.conjugate.evidence import Update
+from bayeslang.inference.conjugate.evidence import Rounding, Update
 from bayeslang.inference.conjugate.gaussian import Gaussian, GaussianRows, read_gaussian, regressions_in
 from bayeslang.inference.conjugate.pieces import pieces
 from bayeslang.inference.conjugate.rotations import GivensQR
+from bayeslang.inference.conjugate.rounding import roundings
 from bayeslang.inference.conjugate.squares import Square, in_cells, independent_columns, reduced
 from bayeslang.inference.conjugate.varying_design import row_terms, varying_squares
 from bayeslang.inference.network import Network, width
 from bayeslang.model import operators as ops
 from bayeslang.model import vectors
-from bayeslang.model.expression import Expr, Reduction, Term, Variable, in_order
+from bayeslang.model.expression import Expr, Reduction, Term, Variable, in_order, variables_of
 from bayeslang.model.factors import Factor, ObservedDraws
 from bayeslang.model.laws import Law, Parametric, Switch, is_family
 from bayeslang.model.products import alike, factorised, quotient, square
 from bayeslang.model.vectors import stack, take
-from bayeslang.numerics.arithmetic import to_float
+from bayeslang.numerics.arithmetic import Array, to_float
 from bayeslang.numerics.limits import check_cells, check_time
 
 MOST_COLUMNS = 2000
@@ -155,7 +157,9 @@ def linear_block(priors: dict[Variable, Law], data: list[Factor], varies: bool) 
     scalars = list(unknowns.values())
     terms = [*scalars, *(term if position is None else take(term, position) for term, position in others), 1]
     laws: dict[Variable, Law] = dict.fromkeys(scalars, Parametric(Flat))
-    squares, unit = _squares(rows, columns) if rows else (varying_squares(readings, scalars), 1)
+    squares, unit, errors = (
+        _squares(rows, columns, len(scalars)) if rows else (varying_squares(readings, scalars), 1, {})
+    )
     weights, groups = [], scalars[0].size
     for column, weight, rest in squares:
         check_time()
@@ -181,7 +185,21 @@ def linear_block(priors: dict[Variable, Law], data: list[Factor], varies: bool) 
         if position is not None:
             scalar.law = laws[scalar]
             replacements.setdefault(variable, []).append(scalar)
+    updates[0] = updates[0]._replace(roundings=tuple(_by_variable(errors, list(unknowns), unit).items()))
     return LinearBlock(data, evidence, laws, {v: stack(*items) for v, items in replacements.items()}, updates)
+
+
+def _by_variable(
+    errors: dict[int, Rounding], unknowns: list[tuple[Any, int | None]], unit: Term
+) -> dict[Variable, Rounding]:
+    """A list has its first element's, with the largest shift of any. The scale is only stretched."""
+    found: dict[Variable, Rounding] = {}
+    for column, own in errors.items():
+        first = found.setdefault(variable := unknowns[column][0], own)
+        found[variable] = first._replace(shift=max(first.shift, own.shift))
+    for own in list(errors.values())[:1]:
+        found |= dict.fromkeys(variables_of([unit]), own._replace(shift=0.0, joint_shift=0.0))
+    return found
 
 
 def _constants(readings: list[GaussianRows]) -> list[Factor]:
@@ -208,19 +226,27 @@ def _unknowns(priors: dict[Variable, Law], split: bool) -> dict[tuple[Expr, int 
     return unknowns
 
 
-def _squares(rows: list[DesignRows], columns: dict[Regressor, int]) -> tuple[list[Square], Term]:
-    """The squares of all the rows, and a scale that divides their weights."""
+def _squares(
+    rows: list[DesignRows], columns: dict[Regressor, int], count: int
+) -> tuple[list[Square], Term, dict[int, Rounding]]:
+    """The squares of all the rows, a scale that divides their weights, and `count` columns' rounding."""
     scales = alike(rows, lambda part: part.unit)
     squares = []
     for scale, group in enumerate(scales):
         check_cells(len(columns) * sum(len(part.weights) for part in group))
-        used, *table = matrix(group, columns)
-        for column, weight, rest in reduced(*table):  # type: ignore[arg-type]
+        used, table, weights = matrix(group, columns)
+        found, in_floats = reduced(table, weights, partial(_unrounded, group, columns))
+        for column, weight, rest in found:
             squares.append((scale, Square(used[column], weight, {used[k]: x for k, x in rest.items()})))
     units = [group[0].unit for group in scales]
     if len(units) == 1:
-        return [square for _, square in squares], units[0]
-    return _batched(squares, units, len(columns)), 1
+        own = [square for _, square in squares]
+        return own, units[0], roundings(own, count, columns[None], in_floats * len(weights))
+    return _batched(squares, units, len(columns)), 1, {}
+
+
+def _unrounded(rows: list[DesignRows], columns: dict[Regressor, int]) -> list[Array]:
+    return matrix(rows, columns, unrounded=True)[1]
 
 
 def _batched(squares: list[tuple[int, Square]], units: list[Term], width: int) -> list[Square]:

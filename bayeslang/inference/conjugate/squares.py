@@ -5,7 +5,7 @@ integrated out in order. A column that depends on those before it has no square 
 """
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from fractions import Fraction
 from typing import Any, NamedTuple
 
@@ -37,22 +37,27 @@ class Square(NamedTuple):
     rest: dict[int, Any]
 
 
-def reduced(columns: Sequence[Array], weights: Array) -> list[Square]:
-    """The squares of the rows that `columns` hold, in order."""
+def reduced(
+    columns: Sequence[Array], weights: Array, unrounded: Callable[[], Sequence[Array]] | None = None
+) -> tuple[list[Square], bool]:
+    """The squares of the rows that `columns` hold, in order; and whether they were reduced in floats.
+
+    `unrounded` gives the columns again, if they are the floats of fractions.
+    """
     products = len(weights) * len(columns) ** 2
     exact = all(map(is_exact, columns))
     if exact and len(columns) <= EXACT_COLUMNS and products <= EXACT_PRODUCTS:
-        return _by_cross_products(columns, weights, exact)
+        return _by_cross_products(columns, weights, exact), False
     squares, least = _by_reflections(np.column_stack([to_float(c) for c in columns]), to_float(weights))
     affordable = len(columns) <= CAREFUL_COLUMNS and products <= CAREFUL_PRODUCTS
     if affordable and (least < DOUBTFUL or (exact and len(squares) < min(len(columns), len(weights)))):
-        return _by_cross_products(columns, weights, exact)
+        return _by_cross_products(columns if exact or not unrounded else unrounded(), weights, exact), False
     if least < HOPELESS:
         raise AccuracyError(
             "the predictors of this linear model are too nearly dependent to tell apart",
             "centre them, or leave out those that the others determine",
         )
-    return squares
+    return squares, True
 
 
 def independent_columns(squares: Sequence[Square], width: int) -> set[int]:
@@ -61,7 +66,7 @@ def independent_columns(squares: Sequence[Square], width: int) -> set[int]:
     if len(leading) in (width, len(squares)):
         return leading
     rows = [[square.rest.get(k, int(k == square.column)) for square in squares] for k in range(width)]
-    merged = reduced([arithmetic.array(column) for column in rows], np.ones(len(squares), dtype=np.int64))
+    merged, _ = reduced([arithmetic.array(column) for column in rows], np.ones(len(squares), dtype=np.int64))
     return {square.column for square in merged}
 
 
@@ -78,8 +83,10 @@ def in_cells(numbers: Sequence[Term], cells: Sequence[tuple[int, int]]) -> list[
 
 def _by_reflections(matrix: Array, weights: Array) -> tuple[list[Square], float]:
     """By QR. Also the least share of an independent column that was left unexplained."""
-    upper = _triangle(matrix * np.sqrt(weights)[:, None])
+    upper = _triangle(matrix := matrix * np.sqrt(weights)[:, None])
     lengths = np.linalg.norm(upper, axis=0)
+    if len(upper) == len(lengths) > 1 and np.all(np.abs(upper.diagonal()) > HOPELESS * lengths):
+        _refine(upper, matrix)
     squares, least = [], 1.0
     for column, length in enumerate(lengths):
         check_time()
@@ -96,6 +103,16 @@ def _by_reflections(matrix: Array, weights: Array) -> tuple[list[Square], float]
         squares.append(Square(column, pivot * pivot, rest))
         upper, least = upper[1:, 1:], min(least, abs(pivot) / length)
     return squares, least
+
+
+def _refine(upper: Array, matrix: Array) -> None:
+    """The last column again, from the residuals of the fit to it, so that no long sum of it is rounded."""
+    inner = upper[:-1, :-1]
+    fit = np.linalg.solve(inner, upper[:-1, -1])
+    residuals = matrix @ np.append(-fit, 1)
+    correction = np.linalg.solve(inner.T, (residuals @ matrix)[:-1])
+    upper[:-1, -1] = inner @ fit + correction
+    upper[-1, -1] = np.sqrt(residuals @ residuals - correction @ correction)
 
 
 def _triangle(matrix: Array) -> Array:

@@ -164,7 +164,7 @@ class _Working:
         if len(updates) == len(laws) == 1 and not is_normal:  # The square has been completed above.
             ratio += (" = ", *self._product(densities.density(updates[0].posterior, updates[0].variable)))
         lines: list[Line] = [(Formula(ratio),)]
-        for variable, _, law, _, _ in few(updates):
+        for variable, _, law, *_ in few(updates):
             parents = (self.notation.term(each) for each in in_order(law.parents) if not is_given(each))
             given = (" | ", *joined([*parents, (_DATA,)], (", ",)))
             lines.append((Caption("that is"), self._drawn(variable, law, given)))
@@ -172,7 +172,7 @@ class _Working:
 
     def marginal(self) -> Iterator[Step]:
         """Of an unknown whose posterior is given the others."""
-        for variable, _, law, _, _ in self.symbolic.updates:
+        for variable, _, law, *_ in self.symbolic.updates:
             others = [each for each in self.unknowns if each is not variable]
             if variable in variables_of(self.symbolic.terms) and not all(map(is_given, law.terms)):
                 integral = self.problem.integral(self.problem.updated(self.unknowns), others)
