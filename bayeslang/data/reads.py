@@ -41,7 +41,7 @@ class Reads:
     def __init__(self, note: Callable[[str], None] = lambda text: None, gaps: Gaps | None = None) -> None:
         self.note, self.gaps = note, gaps or Gaps()
         self.moved: Callable[[float], list[Factor]] | None = None
-        """If an observation rests on rounded cells: its factors, moved by a multiple of that rounding."""
+        """If an observation rests on rounded numbers: its factors, moved by a multiple of that rounding."""
         self._shared: dict[DataTable, set[Column]] = {}
         """The columns that each read so far has needed."""
 

@@ -33,7 +33,7 @@ from bayeslang.model.products import positive
 from bayeslang.model.ranges import is_discrete
 from bayeslang.model.rolling import rolled
 from bayeslang.numerics import cholesky
-from bayeslang.numerics.arithmetic import Array, Floats, Value, is_exact, to_float
+from bayeslang.numerics.arithmetic import EPSILON, Array, Floats, Value, is_exact, to_float
 from bayeslang.numerics.limits import check_time
 from bayeslang.numerics.triangular import ldl
 
@@ -203,11 +203,19 @@ def conditionals(matrix: Term, mean: Term, values: Term) -> Parametric:
     return Parametric(Normal, ops.add(offset, times(whitening, mean)), sds)
 
 
-def is_singular(matrix: Term) -> bool:
-    """Whether rounding leaves a constant matrix's inverse fewer than about four digits."""
+def is_singular(matrix: Term, share: float = 1e-12) -> bool:
+    """Whether a pivot of a constant matrix is within this `share` of 0. The default leaves four digits."""
     square = _square(matrix)
     pivots = cholesky.factors(square[np.tril_indices(len(square))][None])[0].diagonal() ** 2
-    return not np.all(pivots > 1e-12 * square.diagonal())
+    return not np.all(pivots > share * square.diagonal())
+
+
+def moved_by_rounding(matrix: Term, step: float) -> Array:
+    """With each entry off by `step` times a few roundings."""
+    square = _square(matrix)
+    noise = np.random.default_rng(0).normal(size=square.shape)
+    shares = step * (noise + noise.T)
+    return np.ravel(square * (1 + 8 * EPSILON * shares))
 
 
 def _square(matrix: Term) -> Array:

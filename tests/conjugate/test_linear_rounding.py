@@ -79,3 +79,17 @@ def test_an_unknown_noise(start, level):
     for position, name in enumerate("abcde"):
         model.check(f"mean {name}", model.means[position])
         model.check(f"sd {name}", mp.sqrt(variance * model.covariance[position, position]))
+
+
+@pytest.mark.parametrize("size", [12, 24])
+def test_a_trend_under_a_nearly_singular_covariance(size):
+    y, places = np.random.default_rng(0).integers(90, 110, size).tolist(), range(1, size + 1)
+    matrix = f"[[exp(-(i - j)^2 / 50) + (i = j) / 10^7 for i in 1..{size}] for j in 1..{size}]"
+    model = f"prior a, b ~ flat; observe {y} ~ mvnormal([a + b * i for i in 1..{size}], {matrix})"
+    mean, variance = bayeslang.run(f"{model}; mean b; variance b")
+    kernel = mp.matrix([[mp.exp(-(mp.mpf(i - j) ** 2) / 50) for i in places] for j in places])
+    design = mp.matrix([[1, i] for i in places])
+    weighted = design.T * (kernel + mp.eye(size) / 10**7) ** -1
+    covariance = (weighted * design) ** -1
+    assert abs(mean.value - (covariance * weighted * mp.matrix(y))[1]) <= mean.abs_error
+    assert abs(variance.value - covariance[1, 1]) <= variance.abs_error

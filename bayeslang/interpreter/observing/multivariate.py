@@ -14,7 +14,7 @@ from bayeslang.interpreter.distributions.multivariate import (
 )
 from bayeslang.interpreter.distributions.parameters import check_parameter
 from bayeslang.interpreter.operands import conversions, lists, outcomes
-from bayeslang.interpreter.values.inspection import are_all
+from bayeslang.interpreter.values.inspection import are_all, is_constant
 from bayeslang.interpreter.values.types import Items, JointNormal, Quantity, ScriptValue, Tuple, has_rows
 from bayeslang.interpreter.values.wording import plural, quoted
 from bayeslang.model import functions as fn
@@ -23,13 +23,34 @@ from bayeslang.model import operators as ops
 from bayeslang.model.expression import Expr, Term, size_of, variables_of
 from bayeslang.model.factors import Factor, LogFactor, Observation
 from bayeslang.model.laws import Parametric
-from bayeslang.numerics.arithmetic import EPSILON
+from bayeslang.numerics.arithmetic import EPSILON, is_exact
 from bayeslang.syntax import tree
+
+_LEAST_SHARE = 0.03
+"""Of a part's variance, the share that the earlier parts must leave for rounding not to show."""
 
 
 def joint_draws(
     scope: Scope, statement: tree.ObserveDraws, joint: JointNormal, weight: Quantity
 ) -> list[Factor]:
+    """A known matrix that is nearly singular in floats is moved by its rounding, to see what that does."""
+    found, matrix = _draws(scope, statement, joint, weight), joint.matrix
+
+    def moved(step: float) -> list[Factor]:
+        assert isinstance(matrix, Quantity)
+        other = Quantity(multivariate.moved_by_rounding(matrix.term, step))
+        return _draws(scope.afresh(), statement, joint._replace(matrix=other), weight)
+
+    if not is_constant(matrix) or any(has_rows(term) for factor in found for term in factor.terms):
+        return found
+    if (not is_exact(matrix.term) or as_vectors(joint)) and multivariate.is_singular(
+        matrix.term, _LEAST_SHARE
+    ):
+        scope.reads.moved = moved
+    return found
+
+
+def _draws(scope: Scope, statement: tree.ObserveDraws, joint: JointNormal, weight: Quantity) -> list[Factor]:
     span, size = statement.distribution.span, lists.length(joint.mean)
     if statement.censored:
         raise BayesError("only draws of a number can be `censored`", None, statement.censored.span)

@@ -34,15 +34,15 @@ def factors(scope: Scope, statement: counts_and_draws.Observe) -> tuple[Factor, 
     _check_unknowns(scope, found)
     if any(data.Column in map(type, factor.variables) for factor in found):
         found = _reduced(scope, found, _parameters(statement).span)
-        if moved := scope.reads.moved:
-            return _with_rounding(scope, found, moved)
+    if moved := scope.reads.moved:
+        return _with_rounding(scope, found, moved)
     return compacted(found)
 
 
 def _with_rounding(
     scope: Scope, found: list[Factor], moved: Callable[[float], list[Factor]]
 ) -> tuple[Factor, ...]:
-    """The rounding of cells is one more source of error. It is moved without reading the table again."""
+    """The rounding of cells, or of a matrix, is one more source of error. No table is read again for it."""
 
     def work(again: Scope) -> tuple[Factor, ...]:
         step = float(again.rerun.perturbation.value(CELL_ROUNDING)) if again.rerun else 0.0
