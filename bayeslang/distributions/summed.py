@@ -7,6 +7,7 @@ import numpy as np
 from bayeslang.caching import cached_property
 from bayeslang.distributions.discrete import Discrete
 from bayeslang.numerics.arithmetic import Array, Exact, Floats, Numeric, to_float
+from bayeslang.numerics.branching import replaced
 
 _TABLE = 20_000
 """Up to this many values for each tail asked, and ten times as many in all, one pass adds up every tail."""
@@ -21,7 +22,8 @@ class Summed(Discrete):
         low, high = self.float_support
         k = np.clip(to_float(x), low, high)
         if self.shape or high - low > _TABLE * min(np.size(k), 10):
-            log = (self.sum_between(k, high) if upper else self.sum_between(low - 1, k)).log
+            total = self.sum_between(k, high) if upper else self.sum_between(low - 1, k)
+            log = replaced(total.log, total.error == np.inf, np.nan)
         else:
             log = self._log_tails[int(upper), np.nan_to_num(k - low).astype(int)]
         return np.minimum(log, 0.0)

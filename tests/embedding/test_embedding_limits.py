@@ -358,6 +358,7 @@ def test_a_session_that_is_full_of_text_can_be_reset(peak):
     [
         "prior a ~ pareto(2, 1e300); median a^2",
         "prior a ~ betabinomial(1e300, 1e308, 0.3); prob a > 1e-308",
+        "prior a ~ betabinomial(1e30, 2, 0.3); prob a > 0.92e30",
         "prior a ~ halfcauchy(1e30); observe 1e300 ~ poisson(a); sample 3 of a",
     ],
 )

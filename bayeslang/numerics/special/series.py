@@ -55,4 +55,4 @@ def _log_long_sum(
     frame = Frame(first, last, peak, 1.0)
     axis = IntegralAxis(Transform(True, True), lambda _: frame, whole=True, has_smooth_terms=True)
     total = Grid([axis], lambda k: log_term(k[0])).integrate().weight()[0]
-    return total.log, total.error
+    return total.log, total.error if last <= 2.0**53 else np.inf  # Past that, floats skip some counts.
