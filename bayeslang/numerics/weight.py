@@ -129,6 +129,12 @@ class Weight:
             error = magnitude(value) * (np.expm1(np.minimum(self.log_error, 700)) + EPSILON)
         return Estimate(arithmetic.scalar(value), arithmetic.scalar(error), self.method)
 
+    def average(self, parts: Estimate) -> Estimate:
+        """Along the first axis, with these as the shares. A part that has no share may be undefined."""
+        values, errors, method = Estimate.where(self.is_zero, Estimate.of(0), parts).times(self.estimate())
+        total = Estimate(arithmetic.total(np.asanyarray(values)), 0.0, method)
+        return total.plus(Estimate(0, np.broadcast_to(errors, self.shape).sum(axis=0), method))
+
     def __getitem__(self, index: Any) -> "Weight":
         return self.rearranged(lambda values: values[index])
 

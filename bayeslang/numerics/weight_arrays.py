@@ -216,11 +216,15 @@ def whole_multiples(exact: Array) -> tuple[Array, int] | None:
     """Numerators over the least common denominator, in a type that holds their sum; None past the budget."""
     if exact.dtype != object:
         return summable(exact).copy(), 1
-    numbers = exact.ravel().tolist()
-    if not (unit := common_denominator({number.denominator for number in numbers})):
-        return None
-    numerators = [number.numerator * (unit // number.denominator) for number in numbers]
-    return np.array(numerators, object).reshape(exact.shape), unit
+    unit = common_denominator({number.denominator for number in exact.flat})
+    return as_integers(exact, unit) if unit else None
+
+
+def as_integers(values: Array, unit: int | None = None) -> tuple[Array, int]:
+    """Any numbers as Python's integers over one denominator, which is the least unless it is given."""
+    ratios = [x.as_integer_ratio() for x in values.ravel().tolist()]
+    unit = unit or math.lcm(*{bottom for _, bottom in ratios})
+    return np.array([top * (unit // bottom) for top, bottom in ratios], object).reshape(values.shape), unit
 
 
 def as_bits(holds: Array) -> int:

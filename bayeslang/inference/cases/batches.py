@@ -80,11 +80,9 @@ class BatchPlan:
     def mixed(self, columns: InputColumns, parts: list[Estimate]) -> Estimate:
         """NaN where the inputs are impossible."""
         shares = Weight.stack([case.evidence(columns) for case in self.cases]).normalised()
-        total = Estimate.of(0)
-        for position, part in enumerate(parts):
-            share = shares[position]
-            total = total.plus(Estimate.where(share.is_zero, Estimate.of(0), part).times(share.estimate()))
-        return total
+        rows = np.zeros(shares.shape[1:])
+        values, errors = np.array([x.floats + rows for x in parts]), np.array([x.error + rows for x in parts])
+        return shares.average(Estimate(values, errors, max(part.method for part in parts)))
 
 
 def plan_along(

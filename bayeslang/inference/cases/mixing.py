@@ -31,10 +31,7 @@ def average(parts: list[Estimate], weights: Weight | None) -> Estimate:
         raise no_mean()
     if infinite:
         return infinite.popitem()[1]
-    values, errors, method = Estimate.stack(parts).times(weights.estimate())
-    return Estimate(arithmetic.total(np.asanyarray(values)), 0.0, method).plus(
-        Estimate(0, np.sum(errors), method)
-    )
+    return weights.average(Estimate.stack(parts))
 
 
 def variance(solved: WeightedCases) -> Estimate:

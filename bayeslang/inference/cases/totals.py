@@ -16,7 +16,7 @@ from bayeslang.distributions.families.normal import Normal
 from bayeslang.inference.conjugate.grouping import Grouping
 from bayeslang.inference.conjugate.rules import beta
 from bayeslang.inference.conjugate.rules.statistic import split
-from bayeslang.inference.conjugate.squares import EXACT_COLUMNS, as_integers, exact_squares
+from bayeslang.inference.conjugate.squares import EXACT_COLUMNS, exact_squares
 from bayeslang.model import operators as ops
 from bayeslang.model.algebra import affine, structure
 from bayeslang.model.expression import Expr, Point, Term, Variable, always, applies, common_size, never
@@ -28,6 +28,7 @@ from bayeslang.numerics import arithmetic
 from bayeslang.numerics.arithmetic import EXACT_BITS, HALF, Number, to_float
 from bayeslang.numerics.branching import everywhere
 from bayeslang.numerics.weight import ONE, Weight
+from bayeslang.numerics.weight_arrays import as_integers
 
 _KEPT_BITS = 256
 _PLACEHOLDER = Variable("parameter")

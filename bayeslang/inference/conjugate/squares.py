@@ -4,7 +4,6 @@
 integrated out in order. A column that depends on those before it has no square of its own.
 """
 
-import math
 from collections.abc import Callable, Sequence
 from fractions import Fraction
 from typing import Any, NamedTuple
@@ -18,6 +17,7 @@ from bayeslang.numerics import arithmetic
 from bayeslang.numerics.arithmetic import EPSILON, Array, is_exact, to_float
 from bayeslang.numerics.limits import check_time
 from bayeslang.numerics.triangular import ldl
+from bayeslang.numerics.weight_arrays import as_integers
 
 EXACT_COLUMNS, EXACT_PRODUCTS = 14, 50_000
 """Exact data up to this size is reduced in fractions."""
@@ -147,10 +147,3 @@ def exact_squares(gram: list[dict[int, Fraction]], are_exact: Sequence[bool]) ->
     """From the upper triangle of the cross products, which it uses up, and whether each column is exact."""
     floors = [0 if all(are_exact[: j + 1]) else row[j] * _DEPENDENT_SQUARE for j, row in enumerate(gram)]
     return [Square(*column) for column in ldl(gram, lambda j, left: left if left > floors[j] else None)]
-
-
-def as_integers(values: Array) -> tuple[Array, int]:
-    """Numbers as Python's integers over one denominator."""
-    ratios = [x.as_integer_ratio() for x in values.tolist()]
-    scale = math.lcm(*{bottom for _, bottom in ratios})
-    return np.array([top * (scale // bottom) for top, bottom in ratios], dtype=object), scale

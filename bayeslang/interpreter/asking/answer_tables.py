@@ -13,6 +13,7 @@ import numpy as np
 from bayeslang.caching import Cache, cached_property
 from bayeslang.errors import AccuracyError, ImproperError, UndefinedError
 from bayeslang.inference.posterior import Posterior
+from bayeslang.interpreter.asking.asked_alone import may_be_round, may_equal, spot_rows
 from bayeslang.interpreter.values.error_sources import MOST_SEPARATE, Perturbation
 from bayeslang.model import operators as ops
 from bayeslang.model.algebra import applications
@@ -29,8 +30,6 @@ from bayeslang.numerics.transforms import Transform
 
 _FEWEST_FORMULAS, _FEWEST_INTEGRALS = 200, 12
 _MOST_SETTLED = 40
-_DENOMINATOR = 630_000
-"""A multiple of the denominators of the thresholds that people write: four decimals, ninths and sevenths."""
 _REACHES = (3.4, 2.5, 1.8)
 """How far a continuous variable is followed, as the asinh of a number of spreads: 15, or else 6 or 3."""
 _BESIDE = 1e-12
@@ -113,7 +112,7 @@ class AnswerTable:
         self.largest_error = float(np.max(found.error, initial=self.largest_error))
         if len(self._inexact) <= MOST_SEPARATE and np.any(found.error):
             values, errors = map(np.ravel, np.broadcast_arrays(found.floats, found.error))
-            matters = errors > 0 if threshold is None else _may_equal(found, threshold)
+            matters = errors > 0 if threshold is None else may_equal(found, threshold)
             values, firsts = np.unique(values[matters], return_index=True)
             self._inexact.update(zip(values[: MOST_SEPARATE + 1], errors[matters][firsts], strict=False))
 
@@ -142,7 +141,7 @@ class AnswerTable:
             return self._one_by_one(columns, row)
         key = (row, threshold, *(column.tobytes() for column in columns))
         found = self._batches.computed(key, lambda: [self._settled(columns, row, threshold)])[0]
-        if found and threshold is not None and not _may_equal(found, threshold).any():
+        if found and threshold is not None and not may_equal(found, threshold).any():
             # Only the sides count, and they are those that exact rows would have.
             return found._replace(method=min(found.method, self._method_alone(columns)))
         return found or self._one_by_one(columns, row)
@@ -189,14 +188,14 @@ class AnswerTable:
             if threshold is None or self._method_alone(columns) == Method.SAMPLING:
                 return np.arange(0)
             # The likeliest rows have the most effective draws, and so the least errors.
-            rows = np.flatnonzero(_may_equal(found._replace(error=1.5 * found.error), threshold))
+            rows = np.flatnonzero(may_equal(found._replace(error=1.5 * found.error), threshold))
             return rows[np.argsort(np.asarray(found.error)[rows])[:_MOST_SETTLED]]
         if threshold is not None:
-            return np.flatnonzero(_may_equal(found, threshold))
+            return np.flatnonzero(may_equal(found, threshold))
         return np.flatnonzero(may_be_round(found, self.bounds == Interval(0, 1)))
 
     def _checked_batch(self, columns: list[Array], row: int | None, is_compared: bool) -> Estimate | None:
-        """A batch of integrals seeks one peak for each row, so a few of its rows are asked alone too."""
+        """None if it fails, or if the rows that are asked alone contradict it."""
         try:
             found = self._batch(columns, row, is_compared) if self._trusted.get(row, True) else None
         except _FAILURES:
@@ -205,7 +204,7 @@ class AnswerTable:
             return None
         found = found._replace(error=np.broadcast_to(found.error, len(found.values)))
         if row not in self._trusted and not self._has_formulas(row) and found.method != Method.SAMPLING:
-            rows = np.linspace(0, len(found.values) - 1, 5).astype(int)
+            rows = spot_rows(len(found.values), True)
             alone = self._one_by_one([column[rows] for column in columns], row)
             self._trusted[row] = not found.at(rows).contradicts(alone)
         return found if self._trusted.get(row, True) else None
@@ -313,18 +312,6 @@ def _with_rows(found: Estimate, rows: Array, better: Estimate) -> Estimate:
     values = arithmetic.joined([found.values, better.values])
     errors = np.append(found.error, np.broadcast_to(better.error, len(rows)))
     return Estimate(values[places], errors[places], max(found.method, better.method))
-
-
-def _may_equal(found: Estimate, other: Number | Array) -> Array:
-    return np.asarray((np.abs(found.floats - to_float(other)) <= found.error) & (found.error > 0))
-
-
-def may_be_round(found: Estimate, is_chance: bool) -> Array:
-    """Whether a value may be one that people write, which only an exact answer can be compared with."""
-    multiples = np.rint(found.floats * _DENOMINATOR)
-    is_inside = (multiples % _DENOMINATOR != 0) | (not is_chance)  # Most chances are all but 0 or 1.
-    is_sharp = np.asarray(found.error) < 0.01 / _DENOMINATOR  # A rough value is near one by chance.
-    return np.asarray(_may_equal(found, multiples / _DENOMINATOR) & is_inside & is_sharp)
 
 
 class _Scale:

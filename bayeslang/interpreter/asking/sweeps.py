@@ -19,7 +19,7 @@ from bayeslang.inference.cases.input_columns import InputColumns
 from bayeslang.inference.network import Network
 from bayeslang.inference.posterior import Posterior
 from bayeslang.interpreter.asking import changes, direct
-from bayeslang.interpreter.asking.answer_tables import may_be_round
+from bayeslang.interpreter.asking.asked_alone import may_be_round, spot_rows
 from bayeslang.interpreter.asking.conditions import Conditions
 from bayeslang.interpreter.asking.inner_answers import (
     PLANNED,
@@ -109,15 +109,14 @@ class _Sweep:
         self._alone = cache(self._asked_alone)
 
     def answers(self) -> Answers:
-        """A few rows are asked alone too, as a check; more of them if each is an integral."""
         self._alone(0)  # It shows at little cost if the answers are sampled, or inherit errors.
         if not (found := dict(self._batch(scope := self._scope(self._position)))):
             return {}
         if (method := _inherited(scope)) != Method.EXACT:
             found = {row: widened(answer, [], method) for row, answer in found.items()}
         rows = sorted(found)
-        places = np.linspace(0, len(rows) - 1, 5 if _method(found[rows[0]]) == Method.QUADRATURE else 2)
-        require(all(_agree(found[rows[i]], self._alone(rows[i])) for i in places.astype(int)))
+        places = spot_rows(len(rows), _method(found[rows[0]]) == Method.QUADRATURE)
+        require(all(_agree(found[rows[i]], self._alone(rows[i])) for i in places))
         return _without_ties(found, self._node.word in ("prob", "cdf"))
 
     def _scope(self, position: int | Variable) -> Scope:
