@@ -5,6 +5,7 @@ does any result.
 """
 
 import os
+import time
 from collections.abc import Callable, Sequence
 from contextvars import ContextVar, copy_context
 from functools import cache
@@ -14,8 +15,8 @@ import numpy as np
 
 T = TypeVar("T")
 _PART_CELLS = 60_000
-_LEAST_SHARED = 8
-"""Fewer full parts are done sooner than threads could start."""
+_LEAST_SHARED, _LEAST_SECONDS = 8, 0.025
+"""Fewer full parts, or less work, are done sooner by one thread."""
 _is_shared = ContextVar("in a worker thread", default=False)
 
 
@@ -44,12 +45,16 @@ def mapped(function: Callable[..., T], *parts: Sequence[Any], work: int) -> list
     count = len(parts[0])
     if count < _LEAST_SHARED or batch_size(work) * work < _PART_CELLS / 4 or cores() == 1 or _is_shared.get():
         return list(map(function, *parts))
+    start, rest = time.perf_counter(), [part[1:] for part in parts]
+    first = function(*(part[0] for part in parts))
+    if (time.perf_counter() - start) * count < _LEAST_SECONDS:
+        return [first, *map(function, *rest)]
     from concurrent.futures import ThreadPoolExecutor
 
     context = copy_context()  # It holds the limits of the run, and NumPy's handling of errors.
     context.run(_is_shared.set, True)
     pool = ThreadPoolExecutor(min(cores(), count // 2))
     try:
-        return list(pool.map(lambda *arguments: context.copy().run(function, *arguments), *parts))
+        return [first, *pool.map(lambda *arguments: context.copy().run(function, *arguments), *rest)]
     finally:
         pool.shutdown(cancel_futures=True)
