@@ -10,7 +10,6 @@ import math
 import operator
 from collections.abc import Callable, Sequence
 from fractions import Fraction
-from itertools import repeat
 from typing import Any, Protocol, TypeAlias, TypeGuard, TypeVar, cast, overload
 
 import numpy as np
@@ -85,9 +84,9 @@ def is_exact(value: object) -> TypeGuard[Exact | Array]:
 def are_labels(values: object) -> bool:
     if not isinstance(values, ndarray):
         return isinstance(values, _LABEL)
-    return values.dtype.kind == "U" or (
-        values.dtype == object and any(map(isinstance, values.flat, repeat(_LABEL)))
-    )
+    if values.dtype != object:
+        return values.dtype.kind == "U"
+    return not all_exact(values) and any(isinstance(x, _LABEL) for x in values.flat)
 
 
 def is_infinity(value: Value, sign: int) -> bool:

@@ -158,7 +158,9 @@ def floats_of(array: Any) -> NDArray[np.float64]:
         if (
             type(array) is ndarray and array.dtype == object and all_exact(array)
         ):  # `float` is 3 times as slow.
-            return np.fromiter(starmap(truediv, map(_AS_RATIO, array.flat)), float).reshape(array.shape)
+            return np.fromiter(starmap(truediv, map(_AS_RATIO, array.flat)), float, array.size).reshape(
+                array.shape
+            )
         return np.asarray(array, dtype=float)
     except OverflowError:
         return np.asarray(in_parts(np.frompyfunc(nearest_float, 1, 1))(array), dtype=float)
