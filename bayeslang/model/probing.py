@@ -5,11 +5,11 @@ from typing import Any
 import numpy as np
 
 from bayeslang.model.algebra import applications
-from bayeslang.model.expression import Apply, Expr, Point, Term, Variable, in_order
+from bayeslang.model.expression import Expr, Point, Term, Variable, in_order
 from bayeslang.model.ranges import bounds
 from bayeslang.numerics import arithmetic
 from bayeslang.numerics.arithmetic import Array, Floats, Mask, Numeric, Value, to_float
-from bayeslang.numerics.interval import LINE, Interval
+from bayeslang.numerics.interval import Interval
 from bayeslang.numerics.limits import check_time, searching
 
 _TRIALS = 2048
@@ -25,10 +25,8 @@ def can_leave(term: Term, allowed: Interval, most_trials: int = _TRIALS) -> bool
     Bounds alone would refuse `a / (a + b)` as a probability. What the trial points miss, inference
     refuses when it meets it.
     """
-    # A link's own range may be enough, and spares a pass over the data.
-    if isinstance(term, Apply) and _fits(term.operator.bounds(term, lambda _: LINE), allowed):
-        return False
-    if _fits(bounds(term), allowed):
+    outer = bounds(term)
+    if _inside(outer.low, allowed, outer.low_closed) and _inside(outer.high, allowed, outer.high_closed):
         return False
     if not isinstance(term, Expr) or not all(hasattr(v, "law") for v in term.variables):
         return True
@@ -46,12 +44,6 @@ def can_leave(term: Term, allowed: Interval, most_trials: int = _TRIALS) -> bool
     outside = ~(_inside(values + slack, allowed, exact) | _inside(values - slack, allowed, exact))
     # An overflow shows nothing, nor does the NaN of `exp(z) / (1 + exp(z))` that follows from one.
     return bool(np.any(outside & np.isfinite(to_float(values)) & prober.possible))
-
-
-def _fits(outer: Interval, allowed: Interval) -> bool:
-    return bool(
-        _inside(outer.low, allowed, outer.low_closed) and _inside(outer.high, allowed, outer.high_closed)
-    )
 
 
 def _inside(x: Numeric, allowed: Interval, reached: bool) -> Mask:

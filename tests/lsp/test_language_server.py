@@ -295,6 +295,7 @@ def test_a_run_stops_at_its_limit(tmp_path):
 
 @pytest.mark.skipif(sys.platform != "linux", reason="it finds the worker in /proc")
 @pytest.mark.parametrize(("fate", "said"), [("SIGSTOP", "limit of 1 seconds"), ("SIGKILL", "ended here")])
+@pytest.mark.long
 def test_a_worker_that_hangs_or_dies_is_replaced_and_none_is_left(fate, said, tmp_path):
     (scratch := tmp_path / "scratch").mkdir()
     with Client(tmp_path, environment=os.environ | {"TMPDIR": str(scratch)}, seconds=1) as client:

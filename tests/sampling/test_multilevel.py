@@ -84,6 +84,7 @@ def test_groups_are_integrated_out(clinics):
     assert "group by group: a." in check_clinics(clinics)
 
 
+@pytest.mark.long
 def test_a_few_groups_of_many_rows_are_drawn_with_the_rest():
     rng = np.random.default_rng(3)
     g, x = np.arange(360) % 12, rng.normal(size=360)
@@ -106,6 +107,7 @@ def test_a_few_groups_of_many_rows_are_drawn_with_the_rest():
     assert "group by group" not in way(made, "mean tau")
 
 
+@pytest.mark.long
 def test_a_far_quantile_is_given_though_the_aim_is_out_of_reach(clinics, monkeypatch):
     monkeypatch.setattr(sample, "MOST_WORK", 5e7)
     made = session(clinics.model, k=clinics.k, x=clinics.x)
@@ -314,6 +316,7 @@ def shrunk(prior, curve, signal):
     )
 
 
+@pytest.mark.long
 def test_chains_find_a_peak_that_none_starts_near():
     made = shrunk("normal(0, 2)", "(b - 3)^2 * t / 10", lambda t: t / 10)
     assert "Hamiltonian" in way(made, "prob b > 3")

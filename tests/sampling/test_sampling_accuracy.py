@@ -155,6 +155,7 @@ def test_chains_jump_between_peaks(by_chains):
     test_several_peaks_get_their_shares()
 
 
+@pytest.mark.long
 def test_chains_inside_a_region(by_chains):
     test_a_small_corner_of_a_box()
 
@@ -432,6 +433,7 @@ def test_a_noisy_end_does_not_hide_a_low_peak():
         assert agrees(end, expected)
 
 
+@pytest.mark.long
 def test_an_infinite_spread_has_no_standard_error():
     """The prior has no variance, and the likelihood tends to a constant as `s` grows."""
     model = "prior s ~ invgamma(1.5, 1); prior x[1..5] ~ laplace(0, 1)\n"

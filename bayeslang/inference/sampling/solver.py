@@ -8,7 +8,7 @@ from typing import TypeVar, cast
 
 import numpy as np
 
-from bayeslang.caching import Cache, cached_property
+from bayeslang.caching import Cache
 from bayeslang.compiler.factors import rounded
 from bayeslang.distributions.marginal import Marginal
 from bayeslang.errors import AccuracyError, no_mean
@@ -174,19 +174,15 @@ class SamplingSolver(Solver):
 
     def _has_variance(self, term: Term) -> bool:
         def found() -> bool:
-            if is_affine(term) and self._is_log_concave:
-                return True
+            network = self.network.pruned([term])
+            if is_affine(term) and not network.conditions and is_log_concave(network):
+                return True  # Its tails fall at least exponentially.
             try:
                 return not self._infinite_signs(ops.power(term, 2))
             except AccuracyError:
                 return False
 
         return self._variances.computed(cast(Hashable, term), found)
-
-    @cached_property
-    def _is_log_concave(self) -> bool:
-        """Then its tails fall at least exponentially."""
-        return not self.network.conditions and is_log_concave(self.network)
 
     def _infinite_signs(self, term: Term) -> set[float]:
         low, high = bounds(term)[:2]
